@@ -59,9 +59,13 @@ export function withoutToolTraffic(messages: readonly Message[]): Message[] {
 
 /** Gives each call that has no result one that says `why`, since servers refuse a call without its result. */
 export function withCallsClosed(messages: readonly Message[], why: string): Message[] {
-  const results = openCalls(messages).map(
-    ({ id, name }): Message => ({ role: "tool", callId: id, name, text: why, failed: true }),
-  );
+  const results = openCalls(messages).map(({ id, name }): Message => ({
+    role: "tool",
+    callId: id,
+    name,
+    text: why,
+    failed: true,
+  }));
   return [...messages, ...results];
 }
 

@@ -38,7 +38,8 @@ const toolEstimates = new WeakMap<object, number>();
 export function estimateRequest({ instructions, messages, tools }: ModelRequest): number {
   let tokens = estimateText(instructions) + estimateMessages(messages);
   for (const tool of tools) {
-    const size = toolEstimates.get(tool) ?? estimateText(JSON.stringify([tool.name, tool.description, tool.parameters]));
+    const size =
+      toolEstimates.get(tool) ?? estimateText(JSON.stringify([tool.name, tool.description, tool.parameters]));
     toolEstimates.set(tool, size);
     tokens += size;
   }
