@@ -32,6 +32,7 @@ export interface TableSpec<T> {
 /**
  * Typed records under string keys. Every method throws a `StoreError` when the store fails or a record cannot be
  * read, so `undefined` always means that there is no such record. Writes to one key land in the order of the calls.
+ * A key has 1 to 512 characters, and a value is plain JSON that fits the schema.
  * Treat what you get as read-only: it may be shared with the cache.
  */
 export interface Table<T> {
@@ -44,9 +45,15 @@ export interface Table<T> {
    * Reads, changes and writes a record, with no other write of this process to that key in between.
    * Returning `undefined` deletes it, and returning the same object writes nothing.
    */
-  update<Next extends T | undefined>(key: string, change: (current: T | undefined) => Next | Promise<Next>): Promise<Next>;
-  /** Every record, in no set order. It yields to other work, and records may be written or deleted meanwhile. */
-  entries(): AsyncIterable<[key: string, value: T]>;
+  update<Next extends T | undefined>(
+    key: string,
+    change: (current: T | undefined) => Next | Promise<Next>,
+  ): Promise<Next>;
+  /**
+   * Every record, in no set order. It yields to other work, and records may be written or deleted meanwhile.
+   * A record that cannot be read goes to `onUnreadable` and is skipped; without that, it throws.
+   */
+  entries(onUnreadable?: (key: string, error: StoreError) => void): AsyncIterable<[key: string, value: T]>;
 }
 
 export interface Store {
