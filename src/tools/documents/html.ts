@@ -1,0 +1,51 @@
+import sniffEncoding from "html-encoding-sniffer";
+import { compile } from "html-to-text";
+import type { Source } from "./source.ts";
+import { decode } from "./text.ts";
+
+const SKIPPED = "head title script style template svg img nav footer button select dialog [hidden] [role=navigation]";
+const HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"];
+const LIMITS = { maxDepth: 200 };
+
+const title = compile({
+  wordwrap: false,
+  limits: { ...LIMITS, maxBaseElements: 1 },
+  baseElements: { selectors: ["title"], returnDomByDefault: false },
+});
+
+const body = compile({
+  wordwrap: false,
+  limits: LIMITS,
+  baseElements: { selectors: ["main", "[role=main]"], returnDomByDefault: true },
+  formatters: {
+    // Cells padded into columns would cost many tokens and tell the model nothing more.
+    cell: (element, walk, builder) => {
+      walk(element.children, builder);
+      builder.addInline(" | ");
+    },
+  },
+  selectors: [
+    ...SKIPPED.split(" ").map((selector) => ({ selector, format: "skip" })),
+    ...HEADINGS.map((selector) => ({ selector, options: { uppercase: false, leadingLineBreaks: 2 } })),
+    ...["tr", "dt", "dd", "figcaption"].map((selector) => ({
+      selector,
+      format: "block",
+      options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
+    })),
+    { selector: "td", format: "cell" },
+    { selector: "th", format: "cell" },
+    { selector: "a", options: { ignoreHref: true } },
+  ],
+});
+
+/** The page's title and main text, without menus, scripts or link addresses. */
+export function htmlText({ bytes, charset, maxChars }: Source): string {
+  const html = decode(bytes, sniffEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: "utf-8" }));
+  const text = body(html)
+    .replace(/ \|$/gm, "")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+  if (!text) throw new Error("It has no text. It may need JavaScript to show any.");
+  const heading = title(html).trim();
+  return (text.startsWith(heading) ? text : `${heading}\n\n${text}`).slice(0, maxChars + 1);
+}
