@@ -22,7 +22,7 @@ export async function openStore(settings: StoreSettings): Promise<Store> {
   }
 
   const states = perNamespace(() => new TableState());
-  const tables = new WeakMap<object, Table<unknown>>();
+  const tables = new WeakMap<object, unknown>();
 
   /** If another process has added a key meanwhile, its next start must encrypt what this one wrote. */
   async function flagPlainWrites(): Promise<void> {

@@ -13,7 +13,7 @@ const writes = channel("errand:store:write");
 /** What all the handles on one table share, so that none misses another's write. */
 export class TableState {
   readonly queue = new KeyQueue();
-  readonly caches: RecordCache<unknown>[] = [];
+  readonly caches: { forget(key: string): void }[] = [];
 }
 
 export class TypedTable<T> implements Table<T> {

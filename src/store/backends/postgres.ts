@@ -1,7 +1,7 @@
 import { KeyvPostgres, type KeyvPostgresOptions } from "@keyv/postgres";
 import type { KeyvStorageAdapter } from "keyv";
 import { Pool } from "pg";
-import { type Backend, DEADLINE_MS, PAGE_SIZE, perNamespace } from "./backend.ts";
+import { type Backend, DEADLINE_MS, type Namespace, NAMESPACES, PAGE_SIZE, perNamespace } from "./backend.ts";
 import { sqlOperations, sqlTable } from "./sql.ts";
 
 type Query = (sql: string, parameters?: unknown[]) => Promise<unknown[]>;
@@ -37,7 +37,7 @@ export async function connect(url: string): Promise<Backend> {
   );
 
   try {
-    const tables = Object.values(perNamespace(sqlTable));
+    const tables = NAMESPACES.map(tableOf);
     const missing = await query("SELECT 1 FROM unnest($1::text[]) name WHERE to_regclass(name) IS NULL", [tables]);
     // One transaction, and one process at a time.
     if (missing.length > 0) await query(["SELECT pg_advisory_xact_lock(hashtext('errand'))", ...schema].join(";"));
@@ -46,9 +46,14 @@ export async function connect(url: string): Promise<Backend> {
     throw error;
   }
   return {
-    ...sqlOperations(adapters, (sql, ...parameters) => query(numberParameters(sql), parameters)),
+    ...sqlOperations(adapters, tableOf, (sql, ...parameters) => query(numberParameters(sql), parameters)),
     close: () => pool.end(),
   };
+}
+
+/** The adapter uses the public schema, whatever the search path. */
+function tableOf(namespace: Namespace): string {
+  return `public.${sqlTable(namespace)}`;
 }
 
 function numberParameters(sql: string): string {

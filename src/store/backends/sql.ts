@@ -9,18 +9,19 @@ export function sqlTable(namespace: Namespace): string {
 /** What SQLite and PostgreSQL do alike. `query` takes `?` for a parameter. */
 export function sqlOperations(
   adapters: Backend["adapters"],
+  tableOf: (namespace: Namespace) => string,
   query: (sql: string, ...parameters: unknown[]) => Promise<unknown[]>,
 ): Pick<Backend, "adapters" | "scan" | "swap" | "tidy"> {
   return {
     adapters,
     scan: (namespace) => adapters[namespace].iterator!<string>(),
     async swap(namespace, key, before, after) {
-      await query(`UPDATE ${sqlTable(namespace)} SET value = ? WHERE key = ? AND value = ?`, after, key, before);
+      await query(`UPDATE ${tableOf(namespace)} SET value = ? WHERE key = ? AND value = ?`, after, key, before);
     },
     // The adapters' own sweep is one statement, which a large backlog would make stall or time out.
     async tidy() {
       const now = Date.now();
-      for (const table of NAMESPACES.map(sqlTable)) {
+      for (const table of NAMESPACES.map(tableOf)) {
         const page = `SELECT key FROM ${table} WHERE expires <= ? ORDER BY expires LIMIT ${PAGE_SIZE}`;
         // The outer test spares a record that another process renews while this statement runs.
         const sweep = `DELETE FROM ${table} WHERE key IN (${page}) AND expires + 0 <= ? RETURNING key`;

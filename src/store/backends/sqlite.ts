@@ -22,7 +22,7 @@ export async function connect(path: string): Promise<Backend> {
       (namespace) => new KeyvSqlite({ driver, table: sqlTable(namespace), iterationLimit: PAGE_SIZE }),
     );
     await Promise.all(Object.values(adapters).map((adapter) => adapter.ready));
-    const operations = sqlOperations(adapters, query);
+    const operations = sqlOperations(adapters, sqlTable, query);
     return {
       ...operations,
       async tidy() {
