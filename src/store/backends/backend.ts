@@ -32,11 +32,11 @@ export function perNamespace<T>(create: (namespace: Namespace) => T): Record<Nam
 /** The driver's error is not kept as the cause, since its fields may hold the URL or a record. */
 export function storeFailure(location: Location, action: string, error: unknown): StoreError {
   if (error instanceof StoreError) return error;
-  return new StoreError(`Could not ${action} the store (${location.label}): ${rootCause(error)}`);
+  return new StoreError(`Could not ${action} the store (${location.label}): ${reason(error)}`);
 }
 
-function rootCause(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  const inner: unknown = error instanceof AggregateError ? error.errors[0] : error.cause;
-  return inner ? rootCause(inner) : error.message;
+function reason(error: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (error instanceof AggregateError) return reason(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
 }

@@ -17,14 +17,26 @@ export async function connect(url: string): Promise<Backend> {
     if (client.isOpen) client.destroy();
   }
 
-  function limit<T>(call: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => {
-        reject(new Error(`no answer within ${DEADLINE_MS / 1000} seconds`));
-        disconnect();
-      }, DEADLINE_MS);
-      call.then(resolve, reject).finally(() => clearTimeout(timer));
-    });
+  const waiting = new Set<(error: Error) => void>();
+
+  /** Replies come in order, so one that is overdue holds up all the others. */
+  function giveUp(): void {
+    for (const reject of waiting) reject(new Error(`no answer within ${DEADLINE_MS / 1000} seconds`));
+    disconnect();
+  }
+
+  async function limit<T>(call: Promise<T>): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const timer = setTimeout(giveUp, DEADLINE_MS);
+    waiting.add(reject);
+    // The adapter wraps a failure to connect in a message about its own options.
+    call.then(resolve, (error: Error) => reject(error.cause ?? error));
+    try {
+      return await promise;
+    } finally {
+      clearTimeout(timer);
+      waiting.delete(reject);
+    }
   }
 
   const ready = (): Promise<unknown> => limit(adapters.meta.getClient());
