@@ -139,7 +139,7 @@ export async function startModel(options: ModelOptions = {}): Promise<ModelStand
       arguments: typeof given === "string" ? given : JSON.stringify(given),
     }));
     const written = [reply.reasoning, reply.text, reply.refusal, ...calls.map((call) => call.name + call.arguments)];
-    const usage = { ...request.tokens, output: countTokens(written.join("")), ...(reply.usage || {}) };
+    const usage = { ...request.tokens, output: countTokens(written.join("")), ...reply.usage };
     for (const kind of ["input", "cached", "output"] as const) totals[kind] += usage[kind];
     return { ...reply, serial, calls, usage: reply.usage === false ? undefined : usage };
   }
