@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Keyv } from "keyv";
-import { type Backend, type Namespace, PAGE_SIZE, perNamespace, storeFailure } from "./backends/backend.ts";
+import { type Backend, type Namespace, perNamespace, storeFailure } from "./backends/backend.ts";
 import { type Cipher, createCipher, isEncrypted } from "./cipher.ts";
 import { locate, type Location } from "./location.ts";
 import { serialization, type StoredRecord, unreadable } from "./record.ts";
@@ -80,13 +80,12 @@ export class Connection {
   }
 
   async *#texts(namespace: Namespace): AsyncGenerator<[key: string, text: string]> {
-    let count = 0;
     try {
       this.#assertOpen();
-      for await (const [key, text] of this.#backend.scan(namespace)) {
-        if (key !== undefined && text !== undefined) yield [key, text];
+      for await (const page of this.#backend.scan(namespace)) {
+        for (const [key, text] of page) if (text !== undefined) yield [key, text];
         // SQLite answers without ever leaving the current turn of the event loop.
-        if (++count % PAGE_SIZE === 0) await nextTurn();
+        await nextTurn();
         this.#assertOpen();
       }
     } catch (error) {

@@ -25,7 +25,7 @@ const FULL_DISK = `
   CREATE TRIGGER full_disk BEFORE INSERT ON errand_meta EXECUTE FUNCTION full_disk()`;
 
 storeSuite({
-  freshUrl: postgres.freshUrl,
+  freshUrl: () => postgres.freshUrl(),
   texts: async (url, table) =>
     (await query(url, `SELECT value FROM errand_${table} ORDER BY key`)).map((row) => row.value),
   plant: (url, table, key, text) => query(url, `INSERT INTO errand_${table} (key, value) VALUES ($1, $2)`, [key, text]),

@@ -57,7 +57,9 @@ if (part === "writes") {
   await measure("open and close", 5, async () => (await openStore({ url })).close());
   await measure("list 10 records", 20, () => Array.fromAsync(questions.entries()));
   await measure("list 100,000 records", 1, async () => {
-    for await (const entry of histories.entries()) void entry;
+    let count = 0;
+    for await (const _ of histories.entries()) count++;
+    if (count !== 100_000) throw new Error(`Listed ${count} records`);
   });
 }
 await store.close();

@@ -168,6 +168,8 @@ export function storeSuite(backend) {
     const { url, store } = await fresh();
     const table = store.table(cachedNotes);
     await table.set("a", "before");
+    const leaving = await open(url);
+    await Promise.all([leaving.check(), leaving.check()]);
     const { mend, message, reads, mayLand } = await backend.faults[name](url);
     try {
       const calls = [table.set("a", "after"), table.setMany(numbered(3)), store.check()];
@@ -179,7 +181,8 @@ export function storeSuite(backend) {
           openStore({ url }),
         );
       }
-      for (const { reason } of await Promise.allSettled(calls)) {
+      const [outcomes] = await Promise.all([Promise.allSettled(calls), leaving.close()]);
+      for (const { reason } of outcomes) {
         expect(reason).toBeInstanceOf(StoreError);
         expect(reason.message).toMatch(message);
         expect(reason.message).not.toContain("test-password");

@@ -1,7 +1,7 @@
 import { KeyvPostgres, type KeyvPostgresOptions } from "@keyv/postgres";
 import type { KeyvStorageAdapter } from "keyv";
 import { Pool } from "pg";
-import { type Backend, DEADLINE_MS, type Namespace, NAMESPACES, PAGE_SIZE, perNamespace } from "./backend.ts";
+import { type Backend, DEADLINE_MS, type Namespace, NAMESPACES, perNamespace } from "./backend.ts";
 import { sqlOperations, sqlTable } from "./sql.ts";
 
 type Query = (sql: string, parameters?: unknown[]) => Promise<unknown[]>;
@@ -32,9 +32,7 @@ export async function connect(url: string): Promise<Backend> {
       return query;
     }
   }
-  const adapters = perNamespace(
-    (namespace) => new PooledAdapter({ table: sqlTable(namespace), keyLength: 512, iterationLimit: PAGE_SIZE }),
-  );
+  const adapters = perNamespace((namespace) => new PooledAdapter({ table: sqlTable(namespace), keyLength: 512 }));
 
   try {
     const tables = NAMESPACES.map(tableOf);

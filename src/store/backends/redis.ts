@@ -59,7 +59,7 @@ export async function connect(url: string): Promise<Backend> {
         while (keys.length > 0) {
           const page = keys.splice(0, PAGE_SIZE);
           const texts = await limit(adapter.getMany<string>(page));
-          yield* page.map((key, index) => [key, texts[index] as string | undefined]);
+          yield page.map((key, index) => [key, texts[index] as string | undefined]);
         }
       } while (cursor !== "0");
     },

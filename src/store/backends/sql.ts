@@ -1,6 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Backend, type Namespace, NAMESPACES, PAGE_SIZE } from "./backend.ts";
 
+interface Row {
+  key: string;
+  value: string;
+  expires: number | string | null;
+}
+
 /** Each namespace has its own SQL table: in a shared one, listing a small namespace would walk every key. */
 export function sqlTable(namespace: Namespace): string {
   return `errand_${namespace}`;
@@ -14,7 +20,16 @@ export function sqlOperations(
 ): Pick<Backend, "adapters" | "scan" | "swap" | "tidy"> {
   return {
     adapters,
-    scan: (namespace) => adapters[namespace].iterator!<string>(),
+    // Until PostgreSQL has statistics, the filters in the adapter's iterator make it sort the whole table for each page.
+    async *scan(namespace) {
+      const page = `SELECT key, value, expires FROM ${tableOf(namespace)} WHERE key > ? ORDER BY key LIMIT ${PAGE_SIZE}`;
+      let rows: Row[] = [];
+      do {
+        rows = (await query(page, rows.at(-1)?.key ?? "")) as Row[];
+        const live = rows.filter(({ expires }) => expires === null || Number(expires) > Date.now());
+        yield live.map(({ key, value }) => [key, value]);
+      } while (rows.length === PAGE_SIZE);
+    },
     async swap(namespace, key, before, after) {
       await query(`UPDATE ${tableOf(namespace)} SET value = ? WHERE key = ? AND value = ?`, after, key, before);
     },

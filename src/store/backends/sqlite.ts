@@ -1,7 +1,7 @@
 import type { SQLInputValue, StatementSync } from "node:sqlite";
 import { KeyvSqlite, type SqliteDriver } from "@keyv/sqlite";
 import { LRUCache } from "lru-cache";
-import { type Backend, PAGE_SIZE, perNamespace } from "./backend.ts";
+import { type Backend, perNamespace } from "./backend.ts";
 import { sqlOperations, sqlTable } from "./sql.ts";
 import { openDatabase, whenUnlocked } from "./sqlite-file.ts";
 
@@ -18,9 +18,7 @@ export async function connect(path: string): Promise<Backend> {
 
   try {
     await whenUnlocked(() => database.exec(PRAGMAS));
-    const adapters = perNamespace(
-      (namespace) => new KeyvSqlite({ driver, table: sqlTable(namespace), iterationLimit: PAGE_SIZE }),
-    );
+    const adapters = perNamespace((namespace) => new KeyvSqlite({ driver, table: sqlTable(namespace) }));
     await Promise.all(Object.values(adapters).map((adapter) => adapter.ready));
     const operations = sqlOperations(adapters, sqlTable, query);
     return {

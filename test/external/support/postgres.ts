@@ -35,7 +35,7 @@ export async function startPostgres() {
     promisify(execFile)(program, args, { ...user, cwd: folder, env: { PATH: searchPath(), LC_ALL: "C" } });
   const urlOf = (database) => `postgres://errand:${password}@127.0.0.1:${port}/${database}`;
   const flags = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off`;
-  const restart = async () => void (await run("pg_ctl", "start", "-w", "-D", data, "-l", "log", "-o", flags));
+  const restart = () => run("pg_ctl", "start", "-w", "-D", data, "-l", "log", "-o", flags);
   const resume = async () => paused.splice(0).forEach((pid) => process.kill(pid, "SIGCONT"));
 
   async function halt() {

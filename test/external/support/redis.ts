@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { vi } from "vitest";
 import { freePort } from "../../store/free-port.ts";
 
 /** A real Redis on a free loopback port, with a password. Its data outlasts `halt()` and `restart()`. */
@@ -28,7 +28,12 @@ export async function startRedis() {
     const flags = Object.entries(options).flatMap(([name, value]) => [`--${name}`, value]);
     server = spawn("redis-server", [...flags, "--save", ""], { stdio: "ignore" });
     await once(server, "spawn");
-    await vi.waitUntil(async () => (await command(urlOf(0), "PING").catch(() => "")) === "PONG", 20_000);
+    while (
+      (await command(urlOf(0), "PING").catch((error) => error.code === "ENOENT" && Promise.reject(error))) !== "PONG"
+    ) {
+      if (server.exitCode !== null) throw new Error(`redis-server ended with status ${server.exitCode}`);
+      await sleep(20);
+    }
   }
 
   async function halt() {
