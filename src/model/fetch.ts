@@ -18,58 +18,52 @@ type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Respon
  * It sends `headers` in place of the client's, which can come from the environment, and follows no redirect.
  */
 export function leanFetch(headers: Record<string, string>): Fetch {
-  const send: Fetch = (target, init = {}) =>
+  const send = (url: string, init: RequestInit, isFirstTry: boolean): Promise<Response> =>
     new Promise((resolve, reject) => {
-      const url = target as string;
       const { request, agent } = url.startsWith("https:") ? SECURE : PLAIN;
       const { method, signal } = init;
-      let answered = false;
+      let reply: IncomingMessage | undefined;
       const outgoing = request(url, { method, headers, agent }, (incoming) => {
-        answered = true;
+        reply = incoming;
         resolve(toResponse(url, outgoing, incoming));
       });
-      signal?.addEventListener("abort", () => outgoing.destroy(new Error("Aborted")));
+      // Once a reply is whole, its socket is on its way back to the pool, where an error would go uncaught.
+      signal?.addEventListener("abort", () => (reply?.complete ? reply.resume() : outgoing.destroy()));
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        const wentStale = outgoing.reusedSocket && error.code === "ECONNRESET" && !answered && !signal?.aborted;
-        if (wentStale) resolve(send(url, init));
+        const wentStale = outgoing.reusedSocket && error.code === "ECONNRESET" && !reply && !signal?.aborted;
+        if (wentStale && isFirstTry) resolve(send(url, init, false));
         else reject(error);
       });
       outgoing.end(init.body as string | undefined);
     });
-  return send;
+  return (url, init = {}) => send(url as string, init, true);
 }
 
 function toResponse(url: string, outgoing: ClientRequest, incoming: IncomingMessage): Response {
   const status = incoming.statusCode ?? 0;
-  let size = 0;
-  const count = (chunk: Buffer): Buffer => {
-    size += chunk.length;
-    if (size > LARGEST_REPLY) incoming.destroy(new Error("The reply is larger than 64 MB"));
-    return chunk;
-  };
+
+  async function* chunks(): AsyncGenerator<Buffer> {
+    let size = 0;
+    try {
+      for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (size > LARGEST_REPLY) throw new Error("It is larger than 64 MB.");
+        yield chunk;
+      }
+    } finally {
+      // A reader stops at [DONE]. Draining what follows keeps the connection for the next call.
+      outgoing.once("timeout", () => outgoing.destroy());
+      incoming.resume();
+    }
+  }
+
   const response = {
     url,
     status,
     ok: status >= 200 && status < 300,
     headers: { get: (name: string) => incoming.headers[name.toLowerCase()]?.toString() ?? null },
-    text: () =>
-      new Promise<string>((resolve, reject) => {
-        const chunks: Buffer[] = [];
-        if (incoming.destroyed) reject(incoming.errored ?? new Error("The connection closed"));
-        incoming.on("data", (chunk: Buffer) => chunks.push(count(chunk)));
-        incoming.on("error", reject).on("end", () => resolve(Buffer.concat(chunks).toString()));
-      }),
-    body: {
-      async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
-        try {
-          for await (const chunk of incoming.iterator({ destroyOnReturn: false })) yield count(chunk);
-        } finally {
-          // A reader stops at [DONE]. Draining what follows keeps the connection for the next call.
-          outgoing.once("timeout", () => outgoing.destroy());
-          incoming.resume();
-        }
-      },
-    },
+    text: async () => Buffer.concat(await Array.fromAsync(chunks())).toString(),
+    body: { [Symbol.asyncIterator]: chunks },
   };
   return response as unknown as Response;
 }

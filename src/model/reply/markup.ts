@@ -10,8 +10,7 @@ export interface Span {
 const TAGS = ["think", "thinking", "tool_call"].flatMap((name) => [`<${name}>`, `</${name}>`]);
 const HARMONY = ["start", "channel", "constrain", "message", "end", "call", "return"].map((name) => `<|${name}|>`);
 const MARKS = [...TAGS, ...HARMONY];
-const LONGEST_MARK = Math.max(...MARKS.map((mark) => mark.length));
-const TOKEN = new RegExp(`(${MARKS.join("|").replaceAll(/\|(?=>)|(?<=<)\|/g, "\\|")}|\`{1,4}|\n)`);
+const TOKEN = new RegExp(`(${MARKS.map((mark) => mark.replaceAll("|", "\\|")).join("|")}|\`+|\n)`);
 
 /**
  * Sorts content into what a member may see, reasoning, and calls written as text, in one pass as it arrives.
@@ -38,7 +37,7 @@ export class Markup {
 
   push(more: string): void {
     const input = this.#pending + more;
-    const tail = /(<[^<]*|`{1,3})$/.exec(input.slice(-LONGEST_MARK))?.[0] ?? "";
+    const tail = /(<[^<`]*|(?<!`)`+)$/.exec(input)?.[0] ?? "";
     this.#pending = tail[0] === "`" || MARKS.some((mark) => mark !== tail && mark.startsWith(tail)) ? tail : "";
     this.#scan(input.slice(0, input.length - this.#pending.length));
   }

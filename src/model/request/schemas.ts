@@ -40,7 +40,7 @@ function simplify(root: JsonSchema, deepest: number): JsonSchema {
     };
     const choices = "const" in node ? [node.const] : node.enum;
     if (Array.isArray(choices) && choices.length) simple.enum = choices;
-    const descend = depth < deepest && nodes++ < MOST_NODES;
+    const descend = nodes++ < MOST_NODES && depth < deepest;
     const alternatives = node.anyOf ?? node.oneOf;
     if (simple.type === "array") simple.items = descend ? visit(node.items, depth + 1) : {};
     else if (descend && isObject(node.properties)) {
