@@ -64,6 +64,7 @@ async function runCall(
   const { tool, input } = checked;
   const hasEffects = (tool.needsApproval || tool.sideEffects) && !isAgentTool(tool);
   if (hasEffects) {
+    state.hasActed = true;
     state.unsettled[call.id] = { name: call.name, arguments: call.arguments };
     try {
       await scope.save?.();

@@ -27,6 +27,8 @@ export const runStateSchema = z.object({
   decisions: z.record(z.string(), z.boolean()),
   /** By call id: side effects that were begun, and whose outcome nobody has seen. */
   unsettled: z.record(z.string(), z.object({ name: z.string(), arguments: z.string() })),
+  /** A side effect was begun, so the run can no longer simply start over. */
+  hasActed: z.boolean(),
   usage: usageSchema,
   toolsUsed: z.array(z.string()),
   attachments: z.array(attachmentSchema),
@@ -59,6 +61,7 @@ export function newRunState(input: readonly Message[]): RunState {
     frame: newFrame(input),
     decisions: {},
     unsettled: {},
+    hasActed: false,
     usage: NO_USAGE,
     toolsUsed: [],
     attachments: [],

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { preciseNow } from "./clock.ts";
 import type { RunEvent } from "./events.ts";
 import { clip } from "./text.ts";
 import { usageSchema } from "./usage.ts";
@@ -99,10 +100,6 @@ export class SpanRecorder {
     if (span) Object.assign(span, fields, { endedAt: preciseNow() });
     this.#open.delete(key);
   }
-}
-
-export function preciseNow(): number {
-  return Math.round((performance.timeOrigin + performance.now()) * 100) / 100;
 }
 
 export function shorten(text: string): string {

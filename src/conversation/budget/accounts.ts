@@ -1,0 +1,105 @@
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { usageSchema } from "../../agent/usage.ts";
+import type { Store, Table } from "../../store/table.ts";
+import type { Processes } from "../processes.ts";
+import { DAY } from "../time.ts";
+
+export const DAYS_KEPT = 7;
+
+const tallySchema = usageSchema.extend({
+  runs: z.number(),
+  /** Dollars, for the models that have a price. */
+  cost: z.number(),
+  /** Tokens set aside for calls in flight. Those of a call cut off by a crash stay set aside for the day. */
+  held: z.number(),
+});
+
+const daySchema = tallySchema.extend({
+  /** Today only. A member's account is split by server, and a server's by its heaviest members. */
+  parts: z.record(z.string(), tallySchema),
+  /** The highest share of the limit that the owner was told of. */
+  warned: z.number().optional(),
+});
+
+const accountSchema = z.object({
+  /** By UTC date. */
+  days: z.record(z.string(), daySchema),
+  /** When each of the last hour's runs began. */
+  recent: z.array(z.number()),
+});
+
+export type Tally = z.infer<typeof tallySchema>;
+export type Day = z.infer<typeof daySchema>;
+export type Account = z.infer<typeof accountSchema>;
+
+const FIELDS = tallySchema.keyof().options;
+
+export function sumTallies(tallies: readonly (Partial<Tally> | undefined)[]): Tally {
+  const sum: Tally = { runs: 0, input: 0, cached: 0, output: 0, cost: 0, held: 0 };
+  for (const tally of tallies) for (const field of FIELDS) sum[field] += tally?.[field] ?? 0;
+  return sum;
+}
+
+export function tokensOf(tally: Tally): number {
+  return tally.input + tally.output;
+}
+
+export function dateOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+/** An account's figures for a date. Opening a new day drops what is no longer shown. */
+export function dayOf(account: Account, date: string): Day {
+  const known = account.days[date];
+  if (known) return known;
+  const oldest = dateOf(Date.parse(date) - (DAYS_KEPT - 1) * DAY);
+  for (const [earlier, day] of Object.entries(account.days)) {
+    if (earlier < oldest) delete account.days[earlier];
+    else if (earlier < date) day.parts = {};
+  }
+  return (account.days[date] = { ...sumTallies([]), parts: {} });
+}
+
+/**
+ * Keyv cannot increment, so each process keeps its own account of each member, each server and the total, and a
+ * reader adds them up. A process changes its accounts in memory, where nothing comes between a check and a change.
+ */
+export class Accounts {
+  readonly #table: Table<Account>;
+  readonly #processes: Processes;
+  readonly #own: LRUCache<string, Account>;
+
+  constructor(store: Store, processes: Processes) {
+    this.#table = store.table({ name: "usage", schema: accountSchema, ttlMs: DAYS_KEPT * DAY });
+    this.#processes = processes;
+    this.#own = new LRUCache({
+      max: 20_000,
+      ignoreFetchAbort: true,
+      fetchMethod: async (name) => (await this.#table.get(`${name}@${processes.self}`)) ?? { days: {}, recent: [] },
+    });
+  }
+
+  /** Whether other processes' accounts count too. */
+  get areShared(): boolean {
+    return this.#processes.peers.length > 0;
+  }
+
+  async own(name: string): Promise<Account> {
+    return this.#own.get(name) ?? this.#own.forceFetch(name);
+  }
+
+  async ofPeers(name: string): Promise<Account[]> {
+    if (!this.areShared) return [];
+    const accounts = await this.#table.getMany(this.#processes.peers.map((peer) => `${name}@${peer}`));
+    return accounts.filter((account) => account !== undefined);
+  }
+
+  async all(name: string): Promise<Account[]> {
+    return [await this.own(name), ...(await this.ofPeers(name))];
+  }
+
+  save(accounts: readonly { name: string; own: Account }[]): Promise<void> {
+    return this.#table.setMany(accounts.map(({ name, own }) => [`${name}@${this.#processes.self}`, own]));
+  }
+}

@@ -1,0 +1,178 @@
+import type { Policy } from "../options.ts";
+import type { Refusal } from "../gate.ts";
+import { HOUR } from "../time.ts";
+import type { Visit } from "../visit.ts";
+import { type Account, type Accounts, dateOf, dayOf, sumTallies, type Tally, tokensOf } from "./accounts.ts";
+import { type Allowance, allowances, memberLimit, outOfRuns, outOfTokens, TOTAL } from "./limits.ts";
+import type { OwnerAlerts } from "./alerts.ts";
+
+/** An allowance with this process's account of it, and those of the others as last read. */
+interface Book extends Allowance {
+  own: Account;
+  others: Account[];
+}
+
+/** Tokens set aside for one model call. */
+export interface Hold {
+  /** The longest reply that the budget has room for. */
+  maxOutputTokens: number;
+  settle(spent: Partial<Tally>): Promise<void>;
+}
+
+/** With less than this left, a question would be admitted only to fail at its first model call. */
+const SMALLEST_QUESTION = 2000;
+const SHORTEST_REPLY = 64;
+const MEMBERS_LISTED = 25;
+
+/**
+ * Keeps runs and tokens within their limits. Across processes each claim is written first, and the others' are read
+ * afterwards, so of two that compete at least one sees the other and steps back.
+ */
+export class Budget {
+  readonly #policy: Policy;
+  readonly #accounts: Accounts;
+  readonly #alerts: OwnerAlerts;
+  readonly #inFlight = new Set<{ books: readonly Book[]; settled: Promise<void> }>();
+
+  constructor(policy: Policy, accounts: Accounts, alerts: OwnerAlerts) {
+    this.#policy = policy;
+    this.#accounts = accounts;
+    this.#alerts = alerts;
+  }
+
+  /** Why a question would be refused now. Counts nothing. */
+  async check(visit: Visit): Promise<Refusal | undefined> {
+    return this.#refusal(visit, await this.#open(visit), 0);
+  }
+
+  /** Counts a run, or throws a `Refusal`. */
+  async admit(visit: Visit): Promise<void> {
+    const books = await this.#open(visit);
+    const refusal = this.#refusal(visit, books, 0);
+    if (refusal) throw refusal;
+
+    const now = Date.now();
+    const [{ own }] = books;
+    own.recent = own.recent.filter((start) => start > now - HOUR);
+    if (memberLimit(this.#policy, visit, "runsPerHour") < Infinity) own.recent.push(now);
+    post(books, visit, dateOf(now), { runs: 1 });
+    try {
+      await this.#publish(books);
+      const outrun = this.#accounts.areShared && this.#refusal(visit, books, 1);
+      if (outrun) throw outrun;
+    } catch (error) {
+      if (own.recent.includes(now)) own.recent.splice(own.recent.indexOf(now), 1);
+      post(books, visit, dateOf(now), { runs: -1 });
+      await this.#accounts.save(books);
+      throw error;
+    }
+  }
+
+  /** Sets aside the most that a call can cost, or throws a `Refusal`. Waits while only other calls' holds are in the way. */
+  async hold(visit: Visit, input: number, output: number): Promise<Hold> {
+    for (;;) {
+      const books = await this.#open(visit);
+      const date = dateOf(Date.now());
+      const tightest = books.reduce((a, b) => (room(b, date) < room(a, date) ? b : a));
+      const maxOutputTokens = Math.min(output, room(tightest, date) - input);
+      // A reply is shortened only to fit what is really left, and not to fit beside holds that will be released.
+      const rivals = maxOutputTokens < output ? this.#callsOn(tightest.name) : [];
+      if (rivals.length > 0) {
+        await Promise.race(rivals);
+        continue;
+      }
+      if (maxOutputTokens < Math.min(output, SHORTEST_REPLY)) throw this.#exhausted(tightest);
+
+      const hold = this.#take(books, visit, date, input, maxOutputTokens);
+      if (!this.#accounts.areShared) return hold;
+      try {
+        await this.#publish(books);
+        const overdrawn = books.find((book) => room(book, date) < 0);
+        if (overdrawn) throw this.#exhausted(overdrawn);
+        return hold;
+      } catch (error) {
+        await hold.settle({});
+        throw error;
+      }
+    }
+  }
+
+  #take(books: readonly Book[], visit: Visit, date: string, input: number, maxOutputTokens: number): Hold {
+    const held = input + maxOutputTokens;
+    const { promise: settled, resolve } = Promise.withResolvers<void>();
+    const call = { books, settled };
+    this.#inFlight.add(call);
+    post(books, visit, date, { held });
+    return {
+      maxOutputTokens,
+      settle: (spent) => {
+        post(books, visit, date, { ...spent, held: -held });
+        this.#inFlight.delete(call);
+        resolve();
+        return this.#accounts.save(books);
+      },
+    };
+  }
+
+  #callsOn(account: string): Promise<void>[] {
+    const calls = [...this.#inFlight].filter(({ books }) => books.some(({ name }) => name === account));
+    return calls.map(({ settled }) => settled);
+  }
+
+  /** `counted` is how many runs in the member's account are the one being judged. */
+  #refusal(visit: Visit, books: readonly [Book, ...Book[]], counted: number): Refusal | undefined {
+    const now = Date.now();
+    const date = dateOf(now);
+    const empty = books.findLast(
+      (book) => book.tokens - tokensOf(today(book, date)) < Math.min(SMALLEST_QUESTION, book.tokens / 4),
+    );
+    if (empty) return this.#exhausted(empty);
+    const [{ own, others }] = books;
+    const starts = [own, ...others].flatMap(({ recent }) => recent).filter((start) => start > now - HOUR);
+    return outOfRuns(starts.slice(counted), memberLimit(this.#policy, visit, "runsPerHour"));
+  }
+
+  #exhausted(book: Book): Refusal {
+    if (book.name === TOTAL) this.#alerts.noteRefusal();
+    return outOfTokens(book);
+  }
+
+  async #open(visit: Visit): Promise<[Book, ...Book[]]> {
+    const books = allowances(this.#policy, visit).map(async (allowance) => ({
+      ...allowance,
+      others: await this.#accounts.ofPeers(allowance.name),
+      own: await this.#accounts.own(allowance.name),
+    }));
+    return (await Promise.all(books)) as [Book, ...Book[]];
+  }
+
+  async #publish(books: readonly Book[]): Promise<void> {
+    await this.#accounts.save(books);
+    if (!this.#accounts.areShared) return;
+    await Promise.all(books.map(async (book) => (book.others = await this.#accounts.ofPeers(book.name))));
+  }
+}
+
+function today({ own, others }: Book, date: string): Tally {
+  return sumTallies([own, ...others].map(({ days }) => days[date]));
+}
+
+function room(book: Book, date: string): number {
+  if (book.tokens === Infinity) return Infinity;
+  const tally = today(book, date);
+  return book.tokens - tokensOf(tally) - tally.held;
+}
+
+function post(books: readonly Book[], { asker, place }: Visit, date: string, change: Partial<Tally>): void {
+  const days = books.map(({ own }) => dayOf(own, date));
+  for (const day of days) Object.assign(day, sumTallies([day, change]));
+  const [member, server] = days;
+  if (place.server === undefined || !member || !server) return;
+
+  // The member's account has their exact figure here, so one who drops off the server's list comes back whole.
+  server.parts[asker.id] = member.parts[place.server] = sumTallies([member.parts[place.server], change]);
+  const listed = Object.entries(server.parts);
+  if (listed.length <= MEMBERS_LISTED) return;
+  const [lightest] = listed.reduce((a, b) => (tokensOf(b[1]) < tokensOf(a[1]) ? b : a));
+  delete server.parts[lightest];
+}

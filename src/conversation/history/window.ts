@@ -1,0 +1,40 @@
+import type { Message } from "../../agent/transcript.ts";
+import { estimateMessages } from "../../agent/usage.ts";
+import type { Exchange, History } from "./record.ts";
+
+const RECENT_EXCHANGES = 10;
+
+export function tokensIn(exchanges: readonly Exchange[]): number {
+  return exchanges.reduce((sum, { tokens }) => sum + tokens, 0);
+}
+
+/** The newest exchanges that fit in `tokens` together. */
+function newest(exchanges: readonly Exchange[], tokens: number): Exchange[] {
+  let left = tokens;
+  return exchanges.slice(exchanges.findLastIndex((exchange) => (left -= exchange.tokens) < 0) + 1);
+}
+
+/** What the model reads of a history, within `tokens`: the summary if it fits, then the newest whole exchanges. */
+export function windowOf({ summary, exchanges }: Pick<History, "summary" | "exchanges">, tokens: number): Message[] {
+  // The summary is made of members' words, so it gets no more authority than they have.
+  const lead: Message[] = summary ? [{ role: "user", text: `[Summary of earlier messages]\n${summary.text}` }] : [];
+  const left = tokens - estimateMessages(lead);
+  return left < 0 ? [] : [...lead, ...newest(exchanges, left).flatMap(({ messages }) => messages)];
+}
+
+/**
+ * The oldest exchanges, which the next summary should take in; none while the history is within `limit`.
+ * Each summary costs the server's prompt cache, so it takes in most of the history, and comes seldom.
+ */
+export function dueForSummary(exchanges: readonly Exchange[], limit: number): Exchange[] {
+  if (tokensIn(exchanges) <= limit) return [];
+  const kept = Math.max(
+    1,
+    newest(exchanges, limit / 4).length,
+    Math.min(RECENT_EXCHANGES, newest(exchanges, limit * 0.6).length),
+  );
+  const older = exchanges.slice(0, -kept);
+  // After failed summaries there may be more than one request can hold.
+  const fitting = newest(older.toReversed(), limit).length;
+  return older.slice(0, Math.max(1, fitting));
+}

@@ -1,0 +1,165 @@
+import { z } from "zod";
+import { preciseNow } from "../agent/clock.ts";
+import type { Store, Table } from "../store/table.ts";
+import type { Histories } from "./history/histories.ts";
+import type { Identity } from "./options.ts";
+import { type Processes, REMEMBERED_MS } from "./processes.ts";
+import type { Traces } from "./traces.ts";
+
+/** Tells whether a record is to go, from whose it is, where it belongs and when it was made. */
+export type Erasure = (record: {
+  member?: string;
+  server?: string;
+  channel?: string;
+  parent?: string;
+  at?: number;
+}) => boolean;
+
+/** Keeps data about members or places, beside the histories. */
+export interface Holder {
+  readonly name: string;
+  /** What it holds about a member, in every process's share of the store. */
+  export?(member: string): Promise<unknown>;
+  erase(covers: Erasure): Promise<void>;
+}
+
+const orderSchema = z.object({ at: z.number(), member: z.string() });
+
+const recordSchema = z.union([
+  /** Under `member:<id>`: when they last had everything erased. */
+  z.object({ erasedAt: z.number() }),
+  /** Under `process:<name>`: the erasures asked of it, and by process the time of the last that it carried out. */
+  z.object({ orders: z.array(orderSchema), done: z.record(z.string(), z.number()) }),
+]);
+
+type Desk = Extract<z.infer<typeof recordSchema>, { orders: unknown }>;
+
+/**
+ * Export and erasure. A member's data may lie with any process, and only a record's own process may write it. So an
+ * erasure is first stored as an order, and each process carries out every order once, now or at its next start.
+ */
+export class Privacy {
+  readonly #table: Table<z.infer<typeof recordSchema>>;
+  readonly #histories: Histories;
+  readonly #traces: Traces;
+  readonly #processes: Processes;
+  readonly #identity: Identity;
+  readonly #holders: Holder[] = [];
+  #sweeping: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store, histories: Histories, traces: Traces, processes: Processes, identity: Identity) {
+    this.#table = store.table({ name: "erasures", schema: recordSchema });
+    this.#histories = histories;
+    this.#traces = traces;
+    this.#processes = processes;
+    this.#identity = identity;
+  }
+
+  include(holder: Holder): void {
+    this.#holders.push(holder);
+  }
+
+  /** For each member, the time before which nothing that they wrote may be read in again. */
+  async erasedAt(members: readonly string[]): Promise<number[]> {
+    const records = await this.#table.getMany(members.map((member) => `member:${member}`));
+    return records.map((record) => (record && "erasedAt" in record ? record.erasedAt : 0));
+  }
+
+  /** All that is stored about a member. Other members' questions and a shared summary are named, and not shown. */
+  async export(member: string): Promise<Record<string, unknown>> {
+    const channels: unknown[] = [];
+    for await (const { place } of this.#histories.directory.find(({ members }) => members.includes(member))) {
+      const { summary, exchanges } = await this.#histories.read(place.channel);
+      const runs = await this.#histories.runsOf(place.channel, member);
+      channels.push({
+        server: place.server,
+        channel: place.channel,
+        history: exchanges
+          .filter(({ members }) => members[0] === member)
+          .map(({ at, messages }) => ({
+            at: new Date(at).toISOString(),
+            messages: messages.map(({ role, text }) => ({ role, text })),
+          })),
+        traces: await this.#traces.getMany(runs.filter(({ members }) => members[0] === member)),
+        quotedInQuestions: runs.filter(({ members }) => members[0] !== member).map(({ id }) => id),
+        summary: summary?.members.includes(member)
+          ? summary.members.length === 1
+            ? summary.text
+            : "A summary that is shared with other members draws on your messages."
+          : undefined,
+      });
+    }
+    const data: Record<string, unknown> = { member, exportedAt: new Date().toISOString(), channels };
+    for (const holder of this.#holders) data[holder.name] = await holder.export?.(member);
+    return data;
+  }
+
+  /** Resolves when this process's share is gone. Other processes follow within seconds. Usage counts stay. */
+  async eraseMember(member: string): Promise<void> {
+    let at = preciseNow();
+    await this.#table.set(`member:${member}`, { erasedAt: at });
+    await this.#changeDesk(({ orders, done }) => {
+      at = Math.max(preciseNow(), (orders.at(-1)?.at ?? 0) + 1);
+      const standing = orders.filter((order) => order.member !== member && at - order.at < REMEMBERED_MS);
+      return { orders: [...standing, { at, member }], done };
+    });
+    await this.carryOutOrders();
+  }
+
+  /** Takes its threads with it. */
+  erasePlace(where: { server: string } | { channel: string }): Promise<void> {
+    const covers: Erasure = ({ server, channel, parent }) =>
+      "server" in where ? server === where.server : channel === where.channel || parent === where.channel;
+    return this.#inTurn(async () => {
+      for (const holder of this.#holders) await holder.erase(covers);
+      for await (const { place } of this.#histories.directory.find((listing) => covers(listing.place)))
+        await this.#histories.forgetChannel(place.channel);
+    });
+  }
+
+  /** One pass through the store serves all the orders that are waiting. */
+  carryOutOrders(): Promise<void> {
+    return this.#inTurn(async () => {
+      const names = [this.#processes.self, ...this.#processes.peers];
+      const desks = (await this.#table.getMany(names.map((name) => `process:${name}`))).map(deskOf);
+      const due = names.flatMap((name, index) =>
+        (desks[index]?.orders ?? [])
+          .filter(({ at }) => at > (desks[0]?.done[name] ?? 0))
+          .map((order) => ({ name, ...order })),
+      );
+      if (due.length === 0) return;
+
+      due.sort((a, b) => a.at - b.at);
+      await this.#eraseMembers(new Map(due.map(({ member, at }) => [member, at])));
+      const marks = Object.fromEntries(due.map(({ name, at }) => [name, at]));
+      await this.#changeDesk(({ orders, done }) => ({ orders, done: { ...done, ...marks } }));
+    });
+  }
+
+  async #eraseMembers(until: ReadonlyMap<string, number>): Promise<void> {
+    const covers: Erasure = ({ member = "", server, at = 0 }) =>
+      at <= (until.get(member) ?? -1) && this.#identity.owns(server);
+    for (const holder of this.#holders) await holder.erase(covers);
+    for await (const { place, members } of this.#histories.directory.find(({ place }) =>
+      this.#identity.owns(place.server),
+    ))
+      for (const member of members) {
+        const time = until.get(member);
+        if (time !== undefined) await this.#histories.forgetMember(place.channel, member, time);
+      }
+  }
+
+  async #changeDesk(change: (desk: Desk) => Desk): Promise<void> {
+    await this.#table.update(`process:${this.#processes.self}`, (record) => change(deskOf(record)));
+  }
+
+  #inTurn(sweep: () => Promise<void>): Promise<void> {
+    const result = this.#sweeping.then(sweep);
+    this.#sweeping = result.catch(() => {});
+    return result;
+  }
+}
+
+function deskOf(record: z.infer<typeof recordSchema> | undefined): Desk {
+  return record && "orders" in record ? record : { orders: [], done: {} };
+}

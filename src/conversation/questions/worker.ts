@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { FairQueue, type Release } from "../fair-queue.ts";
+import { dueForSummary } from "../history/window.ts";
+import type { Services } from "../services.ts";
+import type { Reply, Watcher } from "../surface.ts";
+import { HOUR, MINUTE } from "../time.ts";
+import { answer, modelFor } from "./answer.ts";
+import type { Job } from "./job.ts";
+import { record } from "./recording.ts";
+import { failure, notice, replyTo } from "./replies.ts";
+
+const DELIVERY_PATIENCE_MS = 24 * HOUR;
+const STORE_PATIENCE_MS = 10 * MINUTE;
+const LONGEST_PAUSE_MS = 15_000;
+
+/** Takes a job along its one path: wait for the channel's turn, run, save the reply, deliver it, record it. */
+export class Worker {
+  readonly #services: Services;
+  readonly #channels = new Map<string, FairQueue>();
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  waitingIn(channel: string): number {
+    return this.#channels.get(channel)?.size ?? 0;
+  }
+
+  /**
+   * Takes the job's place in its channel before anything is awaited, so that questions keep their order however long
+   * `admitted` takes. Resolves to whether the reply went out and was recorded.
+   */
+  async work(job: Job, admitted: Promise<boolean>): Promise<boolean> {
+    const { asker, place } = job.question.visit;
+    const queue = this.#channels.get(place.channel) ?? new FairQueue(1);
+    this.#channels.set(place.channel, queue);
+    const hasReply = job.saved.reply !== undefined;
+    const turn = queue.acquire(asker.id, job.signal).catch((): Release => () => {});
+    try {
+      if (!(await admitted)) return false;
+      if (hasReply) await turn;
+      const reply = job.saved.reply ?? (await this.#produce(job, turn));
+      if (!reply) return false;
+
+      const send = (): Promise<string[]> => job.surface.deliver(job, reply).finally(() => (job.maybeSent = true));
+      const messageIds = await this.#persist(job, "Delivery", DELIVERY_PATIENCE_MS, send);
+      if (job.interruption === "withdrawn") return false;
+      await this.#persist(job, "Recording", STORE_PATIENCE_MS, () => record(this.#services, job, reply, messageIds));
+      await this.#summariseIfDue(job);
+      return true;
+    } finally {
+      void turn.then((release) => {
+        release();
+        if (queue.size === 0 && this.#channels.get(place.channel) === queue) this.#channels.delete(place.channel);
+      });
+    }
+  }
+
+  /** The job's reply, saved; or none if the job was withdrawn or suspended. */
+  async #produce(job: Job, turn: Promise<Release>): Promise<Reply | undefined> {
+    const { log } = this.#services;
+    const watcher: Watcher | undefined = job.signal.aborted ? undefined : job.surface.watch?.(job);
+    let reply: Reply | undefined;
+    try {
+      await turn;
+      reply = replyTo(this.#services, job, await answer(this.#services, job, (event) => watcher?.event(event)));
+    } catch (error) {
+      if (job.interruption === "stopped") reply = notice(job, "stopped", "Stopped.");
+      else if (!job.interruption) reply = failure(this.#services, job, error);
+    }
+    job.acknowledgeStop();
+    job.saved.reply = reply;
+    // An answer in hand is worth delivering even when the store has failed.
+    const saving = reply && job.save().catch((err: unknown) => log.error({ err }, "A reply could not be saved."));
+    await Promise.all([saving, watcher?.end()]);
+    return job.interruption === "withdrawn" ? undefined : reply;
+  }
+
+  /** Tries a step until it works. If it never does, the job stays saved, and the next start takes it up. */
+  async #persist<T>(job: Job, what: string, patienceMs: number, step: () => Promise<T>): Promise<T> {
+    const deadline = Date.now() + patienceMs;
+    for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      try {
+        return await step();
+      } catch (err) {
+        if (Date.now() > deadline) throw err;
+        this.#services.log.warn({ err, question: job.question.id }, `${what} failed, and will be tried again.`);
+        await sleep(pauseMs, undefined, { signal: job.signal });
+      }
+    }
+  }
+
+  async #summariseIfDue({ question: { visit } }: Job): Promise<void> {
+    const { histories, summaries, settings, agents } = this.#services;
+    const { channel } = visit.place;
+    if (dueForSummary((await histories.read(channel)).exchanges, summaries.limitOf(channel)).length === 0) return;
+    const model = modelFor(this.#services, visit, await settings.inForce(visit.place), agents[0].options.model);
+    summaries.startIfDue(channel, model);
+  }
+}
