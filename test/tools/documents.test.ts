@@ -45,8 +45,9 @@ describe("HTML", () => {
     expect((await read("a.html", Buffer.from('<meta charset="windows-1252"><p>café', "latin1"))).text).toBe("café");
   });
 
-  it("survives deep nesting", async () => {
-    expect((await read("a.html", `<p>Top</p>${"<div>".repeat(10_000)}`)).text).toMatch(/^Top/);
+  it("reads deep nesting, up to a limit", async () => {
+    expect((await read("a.html", `${"<div>".repeat(1000)}Deep`)).text).toBe("Deep");
+    await expect(read("a.html", "<div>".repeat(1e6))).rejects.toThrow("over 1000 deep");
   });
 });
 

@@ -29,12 +29,14 @@ function circular(x: Real, name: "sin" | "cos"): Decimal {
   return value.e < angle.e - TRUSTED_DIGITS ? new Approximate(0) : value;
 }
 
-/** For the functions whose series take long far from 1, where they are better written another way anyhow. */
+/** The series behind these take very long for arguments of an extreme size. */
 function moderate(name: "asin" | "acos" | "atan" | "sinh" | "cosh" | "tanh", largest: number): (x: Real) => Real {
   return (x) => {
     const value = approximate(x);
-    if (value.abs().gt(largest) || value.e < -100) throw new Error(`That is outside the range of ${name}.`);
-    return value[name]();
+    if (value.abs().gt(largest)) throw new Error(`That is outside the range of ${name}.`);
+    if (value.e >= -100) return value[name]();
+    // So near zero, these two are flat and the others equal their argument.
+    return name === "acos" || name === "cosh" ? new Approximate(0)[name]() : value;
   };
 }
 

@@ -63,8 +63,9 @@ async function parseJson(bytes: Uint8Array): Promise<unknown> {
     const code = jsonc.printParseErrorCode(fault.error);
     const words = code.replace(/\B[A-Z]/g, " $&").toLowerCase();
     const quotes = /^['“”‘’]/.test(found) ? ' Use straight double quotes (").' : "";
+    const fence = found.startsWith("`") ? " Remove the ``` lines." : "";
     const slashes = /Escape|Unicode/.test(code) ? " Write each backslash twice." : "";
-    throw new Error(`${line(fault.offset)} is not valid JSON: ${words}.${quotes}${slashes}`);
+    throw new Error(`${line(fault.offset)} is not valid JSON: ${words}.${quotes}${slashes}${fence}`);
   }
   const repeat = tree && repeatedKey(tree);
   if (repeat) throw new Error(`${line(repeat.offset)} repeats "${repeat.value}". Merge the two, or rename one.`);

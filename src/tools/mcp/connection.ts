@@ -1,3 +1,5 @@
+import { devNull } from "node:os";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CallToolResult,
@@ -21,6 +23,8 @@ const START_MS = 120_000;
 const LIST_MS = 30_000;
 const MOST_PAGES = 100;
 const KEPT_OUTPUT_CHARS = 8000;
+/** Many servers load the .env of the folder that they start in, and in the bot's folder that holds the bot's secrets. */
+const NO_DOTENV = { DOTENV_CONFIG_PATH: devNull, PYTHON_DOTENV_DISABLED: "1" };
 
 /** The client's own `listTools` drops the whole list for one tool whose schema is off. */
 const pageSchema = z.object({ tools: z.array(remoteToolSchema), nextCursor: z.string().nullish() });
@@ -83,7 +87,13 @@ export class Connection {
     }
     // To this env the transport adds only HOME, PATH and a few like them.
     const { command, args, env, cwd } = config;
-    const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+    const transport = new StdioClientTransport({
+      command,
+      args,
+      env: { ...(resolve(cwd ?? "") === process.cwd() && NO_DOTENV), ...env },
+      cwd,
+      stderr: "pipe",
+    });
     transport.stderr?.on("data", (chunk: Buffer) => {
       // Later output may quote members' text, so it is only drained.
       if (!this.#isOpen) this.#startOutput = (this.#startOutput + chunk.toString()).slice(-KEPT_OUTPUT_CHARS);

@@ -51,6 +51,7 @@ it("finds the secrets, and leaves folders and addresses alone", async () => {
 
 it.each([
   ['{\n"mcpServers": {}\n"x": 1 }', "line 3 is not valid JSON: comma expected"],
+  ["```json\n{}\n```", "Remove the ``` lines"],
   ["{ “mcpServers”: {} }", "straight double quotes"],
   ['{ "mcpServers": { "a": { "command": "C:\\mcp" } } }', "backslash twice"],
   ['{ "mcpServers": {},\n"mcpServers": {} }', 'line 2 repeats "mcpServers"'],

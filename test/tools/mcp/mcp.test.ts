@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -66,6 +66,20 @@ it("gives a child only what its entry names, and offers only the listed tools", 
   const env = JSON.parse((await call(mcp.tool("ref__get-env"), {})) as string);
   expect(env.NAMED).toBe("yes");
   expect(Object.keys(env)).not.toContain("DISCORD_TOKEN");
+});
+
+it("keeps a child's dotenv from loading the bot's .env", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "errand-mcp-"));
+  writeFileSync(join(folder, ".env"), "DISCORD_TOKEN=made-up-token");
+  const before = process.cwd();
+  process.chdir(folder);
+  onTestFinished(() => {
+    process.chdir(before);
+    rmSync(folder, { recursive: true });
+  });
+  const dotenv = createRequire(import.meta.url).resolve("dotenv/config");
+  const mcp = await connect([node("ref", ["--require", dotenv, EVERYTHING])]);
+  expect(await call(mcp.tool("ref__get-env"), {})).not.toContain("made-up-token");
 });
 
 it("reads every page of a sloppy list, and follows its changes", async () => {
