@@ -45,6 +45,17 @@ export type Asker = z.infer<typeof askerSchema>;
 export type Place = z.infer<typeof placeSchema>;
 export type Visit = z.infer<typeof visitSchema>;
 
+declare module "../agent/context.ts" {
+  interface RunContext {
+    /** Where the bot was asked. */
+    place?: Place;
+    /** Only the asker sees the answer. */
+    isPrivate?: boolean;
+    /** A schedule asks, with nobody there to answer a question back. */
+    isScheduled?: boolean;
+  }
+}
+
 /** The owner at their own machine. */
 export function localVisit(channel: string): Visit {
   return {

@@ -26,7 +26,7 @@ export async function surroundings(
 ): Promise<{ context: RunContext; settings: Settings; facts: Fact[] }> {
   const scope = { asker: { id: asker.id, name: asker.name }, serverId: place.server, channelId: place.channel };
   const [settings, facts] = await Promise.all([services.settings.inForce(place), services.facts.list(scope)]);
-  return { context: { ...scope, units: settings.units, ...preferencesOf(facts) }, settings, facts };
+  return { context: { ...scope, place, units: settings.units, ...preferencesOf(facts) }, settings, facts };
 }
 
 /** An agent's own model, else the channel's if the owner still lists it, else the default; on the visit's account. */
@@ -87,7 +87,7 @@ async function attempt(
 
   const recorder = new SpanRecorder(run.spans);
   const environment: Omit<RunEnvironment, "history"> = {
-    context,
+    context: { ...context, isPrivate: question.private, isScheduled: question.workflow === "Schedule" },
     signal,
     stream: job.surface.streams,
     instructions: settings.instructions && services.redact(settings.instructions),
