@@ -14,6 +14,8 @@ interface Activity {
   /** How much rain spoils it, against a walk's 1. */
   rain: number;
   indoors: string;
+  /** The local hour before which nobody wants to do it. */
+  from?: number;
   night?: true;
 }
 
@@ -28,13 +30,22 @@ const WALK: Activity = {
 
 /** The choosier come first, so that they are the ones proposed on a day that suits all. */
 const ACTIVITIES: Activity[] = [
-  { name: "a swim", pattern: /swim|beach|sunbath/, comfort: [25, 35], wind: 22, rain: 1.3, indoors: "an indoor pool" },
+  {
+    name: "a swim",
+    pattern: /swim|beach|sunbath/,
+    comfort: [25, 35],
+    wind: 22,
+    rain: 1.3,
+    from: 9,
+    indoors: "an indoor pool",
+  },
   {
     name: "a picnic",
-    pattern: /picnic|bbq|barbe|grill|din|lunch/,
+    pattern: /picnic|bbq|barbe|grill|dinner|dining|lunch/,
     comfort: [18, 28],
     wind: 20,
     rain: 2,
+    from: 11,
     indoors: "a market hall or cooking together",
   },
   {
@@ -48,7 +59,7 @@ const ACTIVITIES: Activity[] = [
   WALK,
   {
     name: "a run",
-    pattern: /run|jog/,
+    pattern: /\brun|jog/,
     comfort: [3, 18],
     wind: 28,
     rain: 0.6,
@@ -59,7 +70,7 @@ const ACTIVITIES: Activity[] = [
 const ON_REQUEST: Activity[] = [
   {
     name: "stargazing",
-    pattern: /star|astro|meteor|aurora/,
+    pattern: /star.?gaz|\bstars\b|astro|meteor|aurora/,
     comfort: [-5, 28],
     wind: 30,
     rain: 2,
@@ -68,7 +79,7 @@ const ON_REQUEST: Activity[] = [
   },
   {
     name: "winter sport",
-    pattern: /\bski|snowboard|sled|ice.?skat/,
+    pattern: /\bski(s|ing)?\b|snowboard|sled|ice.?skat/,
     comfort: [-14, 3],
     wind: 30,
     rain: 0.5,
@@ -85,6 +96,7 @@ const ON_REQUEST: Activity[] = [
 ];
 
 const SLOT_HOURS = 2;
+const FIRST_HOUR = 6;
 const WORTH_GOING = 55;
 
 interface Slot {
@@ -125,12 +137,16 @@ export function suggestActivity(place: Place, hours: Hour[], wish: string | unde
   if (known.length === 0) throw new WeatherError(`No weather data for those hours in ${place.label}.`);
   const usable = known.filter(({ at, isDay }) => {
     const { hour } = wallClock(at, place.timeZone);
-    return named?.night ? isDay === false : isDay !== false && hour >= 6 && hour < 22;
+    return named?.night ? isDay === false : isDay !== false && hour >= FIRST_HOUR && hour < 22;
   });
   const slots = usable
     .map((_, index) => usable.slice(index, index + SLOT_HOURS))
     .filter((run) => run.at(-1)!.at - run[0]!.at === (SLOT_HOURS - 1) * HOUR)
-    .flatMap((run) => activities.map((activity) => rate(run, activity)))
+    .flatMap((run) =>
+      activities
+        .filter(({ from = 0 }) => wallClock(run[0]!.at, place.timeZone).hour >= from)
+        .map((activity) => rate(run, activity)),
+    )
     .sort((a, b) => b.score - a.score);
   if (!slots[0]) return `${place.label}: too little ${named?.night ? "darkness" : "daylight"} is left. ${indoors}`;
 

@@ -37,6 +37,8 @@ export function isTimeZone(name: string): boolean {
 export const weekday = (date: string): string => WEEKDAYS[new Date(date).getUTCDay()]!;
 export const monthName = (date: string): string => MONTHS[Number(date.slice(5, 7)) - 1]!;
 export const dayOfMonth = (date: string): number => Number(date.slice(8));
+export const addDays = (date: string, days: number): string =>
+  new Date(Date.parse(date) + days * DAY).toISOString().slice(0, 10);
 export const daysBetween = (from: string, to: string): number => (Date.parse(to) - Date.parse(from)) / DAY;
 
 /** "Sat 2 Jan" */
@@ -51,6 +53,8 @@ export function dayAndTime(at: number, timeZone: string): string {
 /** "Sat 14:00–16:00", or "Sat 22:00–Sun 06:00" */
 export function timeSpan(from: number, to: number, timeZone: string): string {
   const end = wallClock(to, timeZone);
-  const sameDay = wallClock(from, timeZone).date === end.date;
-  return `${dayAndTime(from, timeZone)}–${sameDay ? end.time : dayAndTime(to, timeZone)}`;
+  const length = daysBetween(wallClock(from, timeZone).date, end.date);
+  // A week on, a weekday alone would name the wrong day.
+  const endDay = length === 0 ? "" : `${length < 7 ? weekday(end.date) : shortDate(end.date)} `;
+  return `${dayAndTime(from, timeZone)}–${endDay}${end.time}`;
 }

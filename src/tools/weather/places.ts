@@ -84,7 +84,8 @@ function within(towns: Town[], region: string): Town[] {
   return inRegion.length > 0 ? inRegion : matches;
 }
 
-const GENERIC_WORDS = /\b(the|state|land|province|region|county|prefecture|district|city|greater|of|de)\b/g;
+const GENERIC_WORDS =
+  /\b(the|state|land|province|region|county|prefecture|department|departamento|provincia|estado|district|city|greater|of|de)\b/g;
 
 function regionNames(town: Town): string[] {
   const areas = [town.admin1, town.admin2, town.admin3, town.admin4].filter((area) => area !== undefined).map(fold);

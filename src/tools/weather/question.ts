@@ -34,21 +34,24 @@ export async function outlook(weather: Weather, place: string, days: number, sig
   return { ...forecast, hours };
 }
 
-/** The forecast of one day, with its coming hours. */
-export async function dayOutlook(
+/** The forecast from a date on, as far as it reaches, cut down as `outlook` is. */
+export async function outlookFrom(
   weather: Weather,
   where: string,
   date: string,
+  length: number,
   signal?: AbortSignal,
 ): Promise<Timeline> {
   checkDate(date);
   const place = await weather.locate(where, signal);
   const today = wallClock(Date.now(), place.timeZone).date;
-  const days = daysBetween(today, date) + 1;
-  if (days < 1 || days > MOST_FORECAST_DAYS)
+  const ahead = daysBetween(today, date);
+  if (ahead < 0 || ahead >= MOST_FORECAST_DAYS)
     throw new WeatherError(`No forecast for ${date}: it covers ${MOST_FORECAST_DAYS} days from today, ${today}.`);
-  const forecast = await weather.forecast(place, days, signal);
-  return { ...forecast, days: forecast.days.slice(-1), hours: hoursOn(date, comingHours(forecast), place.timeZone) };
+  const forecast = await weather.forecast(place, Math.min(ahead + length, MOST_FORECAST_DAYS), signal);
+  const days = forecast.days.filter((day) => day.date >= date);
+  if (days.length > 2) return { ...forecast, days };
+  return { ...forecast, days, hours: days.flatMap((day) => hoursOn(day.date, comingHours(forecast), place.timeZone)) };
 }
 
 /** The hours of a date by the place's own clock: 23 or 25 when that changes. */

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { DAY, daysBetween, wallClock } from "./clock.ts";
+import { addDays, DAY, daysBetween, wallClock } from "./clock.ts";
 import { ProviderError, WeatherError } from "./data.ts";
 import type { AirQuality, Coordinates, Current, Place, Timeline } from "./data.ts";
 import { findPlace, parseQuery, suggestPlaces, type Search } from "./places.ts";
@@ -57,7 +57,10 @@ export class Weather {
         if (!(second instanceof WeatherError)) throw second;
         throw new ProviderError(`${error.message} ${second.message.replace(/^No weather data: /, "")}`);
       });
-      return isPlace(spot) ? { ...current, place: spot } : current;
+      if (isPlace(spot)) return { ...current, place: spot };
+      // OpenWeatherMap names no region, so only the coordinates tell which Portland it took.
+      const { label, latitude, longitude } = current.place;
+      return { ...current, place: { ...current.place, label: `${label} (${latitude}, ${longitude})` } };
     }
   }
 
@@ -89,16 +92,23 @@ export class Weather {
     if (start > today) throw new WeatherError(`${start} is in the future (today is ${today}). Use the forecast.`);
     const recent = daysBetween(start, today) <= ARCHIVE_LAG_DAYS;
     // The archive ends with today in UTC, which east of Greenwich can be yesterday.
-    const last = [end, today, recent ? today : wallClock(Date.now(), "UTC").date].sort()[0]!;
+    const newest = recent ? addDays(today, 1) : wallClock(Date.now(), "UTC").date;
+    const last = [end, today, newest].sort()[0]!;
     const length = daysBetween(start, last) + 1;
     if (length > MOST_HISTORY_DAYS) throw new WeatherError("Ask for at most 5 years of history at a time.");
 
-    const { days, hours } = await this.#openMeteo.past(
+    // Hours need a day more at each end: a reply's midnights can be an hour off, and rain is stamped an hour late.
+    const hourly = length <= 3;
+    const from = hourly && start > FIRST_RECORD ? addDays(start, -1) : start;
+    const to = hourly && last < newest ? addDays(last, 1) : last;
+    const { days, hours } = await this.#openMeteo.past(place, { start: from, end: to, recent, hourly }, signal);
+    const asked = (date: string): boolean => date >= start && date <= last;
+    return {
       place,
-      { start, end: last, recent, hourly: length <= 3 },
-      signal,
-    );
-    return { place, days, hours, credits: [OPEN_METEO] };
+      days: days.filter((day) => asked(day.date)),
+      hours: hours.filter((hour) => asked(wallClock(hour.at, place.timeZone).date)),
+      credits: [OPEN_METEO],
+    };
   }
 
   async #resolve(where: Where, signal: AbortSignal | undefined): Promise<Coordinates | Place> {
@@ -107,8 +117,9 @@ export class Weather {
       if (Math.abs(query.latitude) <= 90 && Math.abs(query.longitude) <= 180) return query;
       throw new WeatherError("Latitude runs from -90 to 90, and longitude from -180 to 180.");
     }
-    let place = this.#places.get(query);
-    if (!place) this.#places.set(query, (place = await findPlace(query, this.#search(signal))));
+    const key = query.toLowerCase();
+    let place = this.#places.get(key);
+    if (!place) this.#places.set(key, (place = await findPlace(query, this.#search(signal))));
     return place;
   }
 

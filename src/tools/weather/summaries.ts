@@ -100,6 +100,7 @@ export function forecastSummary(forecast: Timeline, scales: Scales): string {
 }
 
 export function historySummary({ place, days }: Timeline, scales: Scales): string {
+  if (days.length === 0) return `${heading(place)}: ${NO_DATA}`;
   const [first, last] = [days[0]!.date, days.at(-1)!.date];
   const unfinished = last === wallClock(Date.now(), place.timeZone).date && "Today's figures are partly forecast.";
   const title = `${heading(place)}, ${first === last ? first : `${first} to ${last}`}`;

@@ -3,7 +3,7 @@ import { tool, type Tool, type ToolContext } from "../../agent/tool.ts";
 import { suggestActivity } from "./activities.ts";
 import { drawChart } from "./chart/index.ts";
 import { WeatherError, type Current, type Timeline } from "./data.ts";
-import { comingHours, dayOutlook, outlook, placeAsked, type Question } from "./question.ts";
+import { comingHours, outlook, outlookFrom, placeAsked, type Question } from "./question.ts";
 import { MOST_FORECAST_DAYS, type Weather, type Where } from "./service.ts";
 import { airSummary, currentSummary, forecastSummary, historySummary } from "./summaries.ts";
 import { scalesFor, type Scales } from "./units.ts";
@@ -37,7 +37,7 @@ export function weatherTools(weather: Weather): Tool[] {
       async execute(input, call) {
         const asked = placeAsked(input, call.context);
         const forecast = input.date
-          ? await dayOutlook(weather, asked, input.date, call.signal)
+          ? await outlookFrom(weather, asked, input.date, input.days ?? 1, call.signal)
           : await outlook(weather, asked, input.days ?? 7, call.signal);
         return forecastSummary(forecast, await presentWithChart(forecast, input, call));
       },
@@ -69,7 +69,7 @@ export function weatherTools(weather: Weather): Tool[] {
       async execute(input, call) {
         const asked = placeAsked(input, call.context);
         const forecast = input.date
-          ? await dayOutlook(weather, asked, input.date, call.signal)
+          ? await outlookFrom(weather, asked, input.date, 1, call.signal)
           : await weather.forecast(asked, 2, call.signal);
         const hours = comingHours(forecast).slice(0, 25);
         return suggestActivity(forecast.place, hours, input.activity, present(forecast, input, call));

@@ -34,7 +34,10 @@ export class Scale {
 
   show(reading: Reading, digits?: number): string {
     if (reading === null) return NO_DATA;
-    return `${this.figure(reading, digits)}${/^[°%]/.test(this.unit) ? "" : " "}${this.unit}`;
+    const figure = this.figure(reading, digits);
+    // A trace of rain is not none.
+    const trace = figure === "0" && reading > 0 && this.#digits > 0;
+    return `${trace ? `under ${10 ** -this.#digits}` : figure}${/^[°%]/.test(this.unit) ? "" : " "}${this.unit}`;
   }
 
   range(low: Reading, high: Reading): string {

@@ -146,8 +146,8 @@ export function weatherReply(endpoint: string, query: URLSearchParams, { now, at
       if (!known || (endpoint === "archive" && (kind === "current" || /probability|uv_index/.test(name))))
         throw new Refusal(`Data corrupted at path ''. Cannot initialize Variable from invalid String value ${name}.`);
       const unit = units[hourlyName(name)] ?? "iso8601";
-      const [parameter = "", wanted, otherUnit, convert] = IMPERIAL[unit] ?? [];
-      const imperial = query.get(parameter) === wanted;
+      const [parameter, wanted, otherUnit, convert] = IMPERIAL[unit] ?? [];
+      const imperial = parameter !== undefined && query.get(parameter) === wanted;
       unitTexts![name] = imperial ? otherUnit : unit;
       data![name] = read(name, (raw) =>
         typeof raw === "number"

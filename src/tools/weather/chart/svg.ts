@@ -7,7 +7,7 @@ const WIDTH = 800;
 const HEIGHT = 580;
 const LEFT = 84;
 const RIGHT = WIDTH - 28;
-const TEMPERATURE_PANEL = { top: 104, bottom: 346 };
+const TEMPERATURE_PANEL = { top: 110, bottom: 346 };
 const RAIN_PANEL = { top: 396, bottom: 500 };
 
 /** The picture brings its own background, so that it reads the same in a dark and a light theme. */
@@ -122,7 +122,10 @@ class Panel {
     const figure = this.#scale.figure(metric) + suffix;
     const half = figure.length * 6.5;
     const x = Math.min(Math.max(this.x(index), LEFT + half - 6), RIGHT - half + 12);
-    return text(x, this.y(metric) + shift, figure, fill, "middle", this.#columns.length > 10 ? 20 : 24);
+    const label = text(x, this.y(metric) + shift, figure, fill, "middle", this.#columns.length > 10 ? 20 : 24);
+    // An outline in the background's colour keeps grid lines from running through the figure.
+    const behind = this.#columns[index]?.night ? COLOURS.night : COLOURS.card;
+    return `<g stroke="${behind}" stroke-width="6" stroke-linejoin="round" paint-order="stroke">${label}</g>`;
   }
 }
 
@@ -201,7 +204,7 @@ export function toSvg(plot: Plot, place: Place, { temperature, rain }: Scales): 
     text(28, 88, `${legend}, ${temperature.unit}`, COLOURS.high, "start"),
     text(RIGHT, 88, period, COLOURS.muted, "end"),
     ...temperaturePanel(plot, temperature),
-    text(28, 382, `Precipitation, ${rain.unit} per ${step}`, COLOURS.rain, "start"),
+    text(28, 382, `Precipitation per ${step}, ${rain.unit === "in" ? "inches" : rain.unit}`, COLOURS.rain, "start"),
     text(RIGHT, 382, "Open-Meteo.com", COLOURS.muted, "end", 20),
     ...rainPanel(plot, rain),
     "</svg>",

@@ -10,16 +10,16 @@ export type Zoned<Data> = Omit<Data, "place" | "credits"> & { timeZone: string }
 export const POLLUTANTS = { pm2_5: "PM2.5", pm10: "PM10", ozone: "ozone", nitrogen_dioxide: "NO2" };
 export const PLANTS = ["alder", "birch", "grass", "mugwort", "olive", "ragweed"];
 
-const cell = z.union([z.number(), z.string(), z.null()]);
 const unitsSchema = z.record(z.string(), z.string()).default({});
-const columns = (time: z.ZodType<string>): z.ZodType<{ time: string[] } & Record<string, z.infer<typeof cell>[]>> =>
-  z.object({ time: z.array(time) }).catchall(z.array(cell));
+/** Cells are checked as they are read: a schema for each of many thousands would stall the process. */
+const columns = (time: z.ZodType<string>): z.ZodType<{ time: string[] } & Record<string, unknown[]>> =>
+  z.object({ time: z.array(time) }).catchall(z.instanceof(Array));
 const localTime = z.iso.datetime({ local: true });
 
 const replySchema = z.object({
   timezone: z.string().refine(isTimeZone),
   utc_offset_seconds: z.number(),
-  current: z.object({ time: localTime }).catchall(cell).optional(),
+  current: z.looseObject({ time: localTime }).optional(),
   hourly: columns(localTime).default({ time: [] }),
   daily: columns(z.iso.date()).default({ time: [] }),
   current_units: unitsSchema,
@@ -83,7 +83,7 @@ function days(reply: Reply): Day[] {
   return reply.daily.time.map((date, index) => {
     const values = row(reply, "daily", index);
     const [sunrise = NaN, sunset = NaN] = ["sunrise", "sunset"].map((name) =>
-      instant(reply, String(reply.daily[name]?.[index])),
+      reply.daily[name] ? instant(reply, String(reply.daily[name][index])) : NaN,
     );
     // In polar day and night the two are placeholders, a whole day or nothing apart.
     const sunMoves = sunset > sunrise && sunset - sunrise < 24 * HOUR;

@@ -57,7 +57,7 @@ export class OpenMeteo {
   }
 
   search(name: string, count: number, signal?: AbortSignal): Promise<Town[]> {
-    return this.#get("search", { name: name.toLowerCase(), count }, DAY, readTowns, signal);
+    return this.#get("search", { name, count }, DAY, readTowns, signal);
   }
 
   current(where: Coordinates, signal?: AbortSignal): Promise<Zoned<Current>> {

@@ -50,7 +50,7 @@ function read(json: unknown): Current {
   const [sky] = weather;
   return {
     place: {
-      label: name ? [name, sys.country].filter(Boolean).join(", ") : `${coord.lat}, ${coord.lon}`,
+      label: [name || "Unnamed place", sys.country].filter(Boolean).join(", "),
       latitude: coord.lat,
       longitude: coord.lon,
       timeZone: `${timezone < 0 ? "-" : "+"}${new Date(Math.abs(timezone) * 1000).toISOString().slice(11, 16)}`,
