@@ -1,5 +1,5 @@
 import type { RunContext } from "../../agent/context.ts";
-import type { Attachment, Credit } from "../../agent/tool.ts";
+import type { Report } from "../../agent/shortcut.ts";
 import { drawChart } from "./chart/index.ts";
 import { dayAndTime, shortDate } from "./clock.ts";
 import { hazards, inWords, windInWords } from "./conditions.ts";
@@ -8,17 +8,6 @@ import { comingHours, outlook, placeAsked, type Question } from "./question.ts";
 import type { Weather } from "./service.ts";
 import { currentSummary, forecastSummary, hazardsOn, stretchInWords, todayInWords } from "./summaries.ts";
 import { PERCENT, scalesFor } from "./units.ts";
-
-/** An answer that needs no model, in plain text that any surface can lay out. */
-export interface Report {
-  title: string;
-  text: string;
-  fields: { name: string; value: string }[];
-  chart?: Attachment;
-  credits: Credit[];
-  /** What the matching tool would have returned, for the channel's history. */
-  summary: string;
-}
 
 const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n");
