@@ -1,0 +1,2 @@
+// The server answers for ./marked.js with the package's own module.
+export * from "marked";
