@@ -1,0 +1,24 @@
+import { DAY, MINUTE } from "../../time.ts";
+
+/** One zone's wall clock. Days are counted from 1 January 1970, and a time is minutes from its day's start. */
+export interface Calendar {
+  dayOf(at: number): number;
+  minutesOf(at: number): number;
+  /** A time that a clock change skips comes that much later. Of one that it repeats, this is the first. */
+  instant(day: number, minutes: number): number;
+}
+
+export async function calendarOf(timeZone: string): Promise<Calendar> {
+  const { Temporal } = await import("temporal-polyfill");
+  const wall = (at: number): number =>
+    at + Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).offsetNanoseconds / 1e6;
+  return {
+    dayOf: (at) => Math.floor(wall(at) / DAY),
+    minutesOf: (at) => (wall(at) % DAY) / MINUTE,
+    instant: (day, minutes) =>
+      Temporal.Instant.fromEpochMilliseconds(day * DAY + Math.round(minutes * MINUTE))
+        .toZonedDateTimeISO("UTC")
+        .toPlainDateTime()
+        .toZonedDateTime(timeZone).epochMilliseconds,
+  };
+}

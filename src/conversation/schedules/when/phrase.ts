@@ -1,0 +1,62 @@
+import { Refusal } from "../../gate.ts";
+
+const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
+const NUMBER = new RegExp(`\\b(?:${NUMBERS.join("|")})\\b`, "g");
+const FILLER = /\b(?:at|on|in|the|of|and|this|sharp|please)\b|[,.!&@]/g;
+
+const REWORDINGS: [RegExp, string][] = [
+  [/\b([ap])\.m\b\.?/g, "$1m"],
+  [/\b(?:an?|1) (hour|day) and a half\b/g, "1.5 $1s"],
+  [/\b(\d+) and a half\b/g, "$1.5"],
+  [/\b1\.5 days\b/g, "36 hours"],
+  [/\b(?:a )?quarter of an hour\b/g, "15 minutes"],
+  [/\bhalf (?:an )?hour\b/g, "30 minutes"],
+  [/\b(?:a )?fortnight\b/g, "2 weeks"],
+  [/\btonight\b/g, "today night"],
+  [/\bthis (morning|afternoon|evening)\b/g, "today $1"],
+  [/\beveryday\b/g, "every day"],
+];
+
+export function invalid(message: string): Refusal {
+  return new Refusal("invalid", message);
+}
+
+/** A phrase that is read by taking parts out of it, so that a part which nothing understood cannot go unnoticed. */
+export class Phrase {
+  #rest: string;
+
+  constructor(text: string) {
+    const plain = text.toLowerCase().replace(NUMBER, (word) => String(NUMBERS.indexOf(word) + 1));
+    this.#rest = REWORDINGS.reduce((rest, [pattern, wording]) => rest.replace(pattern, wording), plain);
+  }
+
+  get rest(): string {
+    return this.#rest.replaceAll(/\s+/g, " ").trim();
+  }
+
+  /** Removes the first match, and gives it with its groups. */
+  take(pattern: RegExp): (string | undefined)[] | undefined {
+    const match = pattern.exec(this.rest);
+    if (match) this.#rest = this.rest.replace(pattern, " ");
+    return match ?? undefined;
+  }
+
+  takeAll(pattern: RegExp): (string | undefined)[][] {
+    const matches = [...this.rest.matchAll(pattern)];
+    this.#rest = this.rest.replaceAll(pattern, " ");
+    return matches;
+  }
+
+  remove(text: string): void {
+    this.#rest = this.rest.replace(text, " ");
+  }
+
+  /** Throws unless all that is left is words such as "at" and "the". */
+  finish(): void {
+    const left = this.rest.replace(FILLER, " ").replaceAll(/\s+/g, " ").trim();
+    if (left)
+      throw invalid(
+        `I did not understand "${left}" in that time. Try "in 20 minutes", "Friday 6pm" or "every weekday at 8".`,
+      );
+  }
+}
