@@ -45,7 +45,14 @@ export interface AgentTool extends Tool {
 
 const DELEGATE_TIMEOUT_MS = 300_000;
 
-/** A model with instructions and tools. `Output` is the type of its final answer. */
+/**
+ * A model with instructions and tools. `Output` is the type of its final answer, which follows from `outputType`.
+ * An agent holds no conversation, so one agent serves any number of runs at once.
+ *
+ * ```ts
+ * const poet = new Agent({ name: "poet", instructions: "Answer in a haiku." });
+ * ```
+ */
 export class Agent<Output = string> {
   readonly name: string;
   readonly description: string;
@@ -57,15 +64,16 @@ export class Agent<Output = string> {
     this.name = options.name;
     this.description = options.description ?? "";
     this.options = options;
+    this.#checkNames(this.tools());
     for (const target of options.handoffs ?? []) this.addHandoff(target);
-    const names = this.tools().map(({ name }) => name);
-    const twice = names.find((name, index) => names.indexOf(name) !== index);
-    if (twice) throw new Error(`The agent "${this.name}" has two tools named "${twice}".`);
   }
 
   /** For two agents that hand off to each other, since one of them has to be made first. */
   addHandoff(target: Agent<unknown> | Handoff): void {
-    this.#handoffs.push(target instanceof Agent ? handoff(target) : target);
+    // Not `instanceof`: a configuration file may import another copy of the package.
+    const added = "target" in target ? target : handoff(target);
+    this.#checkNames([...this.tools(), added]);
+    this.#handoffs.push(added);
   }
 
   /** Everything that the agent can call just now, handoffs included. */
@@ -77,12 +85,12 @@ export class Agent<Output = string> {
   /** Lets another agent put a question to this one. It sees that question alone, and its answer returns to the caller. */
   asTool(options: Partial<Pick<Tool, "name" | "description" | "needsApproval">> = {}): AgentTool {
     const base = tool({
-      name: `ask_${slug(this.name)}`,
-      description: this.description,
+      name: options.name ?? `ask_${slug(this.name)}`,
+      description: options.description ?? (this.description || `Put a question to ${this.name}.`),
+      needsApproval: options.needsApproval,
       parameters: z.object({ input: z.string() }),
       timeoutMs: DELEGATE_TIMEOUT_MS,
       execute: ({ input }) => input,
-      ...options,
     });
     return { ...base, delegate: this };
   }
@@ -90,6 +98,12 @@ export class Agent<Output = string> {
   /** A copy with some options changed. */
   clone(changes: Partial<AgentOptions<Output>>): Agent<Output> {
     return new Agent({ ...this.options, handoffs: this.#handoffs, ...changes });
+  }
+
+  #checkNames(tools: readonly Tool[]): void {
+    const names = tools.map(({ name }) => name);
+    const twice = names.find((name, index) => names.indexOf(name) !== index);
+    if (twice) throw new Error(`The agent "${this.name}" has two tools named "${twice}".`);
   }
 }
 
@@ -114,10 +128,12 @@ export function isAgentTool(candidate: Tool): candidate is AgentTool {
   return "delegate" in candidate;
 }
 
+/** Letters of other scripts become their code points, so that such names stay apart. */
 function slug(name: string): string {
   const unaccented = name.normalize("NFKD").replaceAll(/\p{M}/gu, "");
   return unaccented
     .toLowerCase()
+    .replaceAll(/[^\P{L}a-z]/gu, (letter) => letter.codePointAt(0)!.toString(36))
     .replaceAll(/[^a-z0-9]+/g, "_")
     .slice(0, 52);
 }

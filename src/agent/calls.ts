@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Agent, isAgentTool, isHandoff } from "./agent.ts";
 import type { Outcome, Scope } from "./scope.ts";
-import { type Approval, newFrame } from "./state.ts";
-import { clip, messageOf } from "./text.ts";
+import { type Approval, type Frame, newFrame } from "./state.ts";
+import { clip, messageOf, toJson } from "./text.ts";
 import type { Tool, ToolContext } from "./tool.ts";
 import { lastTurn, openCalls, type ToolCall, type ToolMessage } from "./transcript.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+/** A longer delay makes `setTimeout` fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_RESULT_CHARS = 12_000;
 const MAX_CALLS_PER_TURN = 16;
 const MAX_ATTACHMENTS = 8;
@@ -51,6 +54,8 @@ async function runCall(
     if (failed) result.failed = true;
     scope.frame.messages.push(result);
     delete scope.frame.nested[call.id];
+    // A decision covers one call, even when a model gives a later one the same id.
+    delete state.decisions[call.id];
     emit({ type: "tool_finished", result });
     return [];
   };
@@ -87,7 +92,7 @@ async function runCall(
     scope.signal.throwIfAborted();
     const interrupted = hasEffects && error instanceof ToolTimeout;
     if (!interrupted) delete state.unsettled[call.id];
-    finish(interrupted ? OUTCOME_UNKNOWN : `Error: ${messageOf(error)}`, true);
+    finish(interrupted ? OUTCOME_UNKNOWN : `Error: ${messageOf(error)}${workDone(scope.frame.nested[call.id])}`, true);
   }
   if (hasEffects) await scope.save?.();
   return [];
@@ -100,7 +105,7 @@ function check(
   tools: readonly Tool[],
   { state }: Scope,
 ): { tool: Tool; input: unknown } | string {
-  if (Object.values(state.unsettled).some((begun) => begun.name === call.name && begun.arguments === call.arguments))
+  if (Object.values(state.unsettled).some((begun) => isSameCall(begun, call)))
     return call.id in state.unsettled ? OUTCOME_UNKNOWN : "Not run: the same call was begun already. Do not repeat it.";
   if (state.decisions[call.id] === false) return "The user denied this call. It was not run.";
   if (index >= MAX_CALLS_PER_TURN) return `Not run: at most ${MAX_CALLS_PER_TURN} calls run in one turn.`;
@@ -108,12 +113,8 @@ function check(
   if (!tool) return `There is no such tool for this user. Available: ${tools.map(({ name }) => name).join(", ")}.`;
   if (call.cut) return "Not run: the arguments were cut off. Call again with shorter ones.";
 
-  let json: unknown;
-  try {
-    json = JSON.parse(call.arguments || "{}") ?? {};
-  } catch {
-    return "Not run: the arguments are not valid JSON. Call again with a JSON object.";
-  }
+  const json = argumentsOf(call);
+  if (!json) return "Not run: the arguments are not a valid JSON object. Call again with one.";
   try {
     return { tool, input: tool.parse(json) };
   } catch (error) {
@@ -121,9 +122,31 @@ function check(
   }
 }
 
+function argumentsOf(call: Pick<ToolCall, "arguments">): object | undefined {
+  try {
+    const json: unknown = JSON.parse(call.arguments.trim() || "{}") ?? {};
+    return typeof json === "object" && json && !Array.isArray(json) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A model that repeats a call may space or order its arguments another way. */
+function isSameCall(begun: Pick<ToolCall, "name" | "arguments">, call: ToolCall): boolean {
+  return begun.name === call.name && isDeepStrictEqual(argumentsOf(begun), argumentsOf(call));
+}
+
+/** What an agent used as a tool had done when it failed, lest its caller have it done again. */
+function workDone(frame: Frame | undefined): string {
+  const names = frame?.messages.flatMap((message) =>
+    message.role === "tool" && !message.failed ? [message.name] : [],
+  );
+  return names?.length ? `\nTools that had run: ${names.join(", ")}.` : "";
+}
+
 async function execute(tool: Tool, input: unknown, call: ToolCall, scope: Scope, loop: Loop): Promise<Step> {
   const output = await tool.execute(input, toolContext(scope));
-  const text = typeof output === "string" ? output : (JSON.stringify(output, exactIntegers) ?? "Done.");
+  const text = typeof output === "string" ? output : toJson(output);
   if (!isAgentTool(tool)) return text;
 
   if (scope.depth >= MAX_DEPTH) throw new Error(`Agents nest at most ${MAX_DEPTH} deep.`);
@@ -137,10 +160,6 @@ async function execute(tool: Tool, input: unknown, call: ToolCall, scope: Scope,
     emit: (event) => scope.emit({ parent: call.id, ...event }),
   });
   return outcome.status === "paused" ? outcome.approvals : outcome.text;
-}
-
-function exactIntegers(_key: string, value: unknown): unknown {
-  return typeof value === "bigint" ? value.toString() : value;
 }
 
 function toolContext({ context, signal, state, emit }: Scope): ToolContext {
@@ -167,7 +186,8 @@ class ToolTimeout extends Error {}
 
 /** Ends at the time limit or the abort, even when the tool pays no heed to its signal. */
 async function withinLimit(tool: Tool, run: AbortSignal, work: (signal: AbortSignal) => Promise<Step>): Promise<Step> {
-  const limit = tool.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  run.throwIfAborted();
+  const limit = Math.min(tool.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS);
   const controller = new AbortController();
   const ended = Promise.withResolvers<never>();
   const end = (reason: unknown): void => {

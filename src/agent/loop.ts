@@ -29,16 +29,19 @@ async function loop(first: Agent<unknown>, scope: Scope): Promise<Outcome> {
     if (agent !== announced) emit({ type: "agent_started", agent: agent.name });
     announced = agent;
 
-    if (openCalls(frame.messages).length > 0) {
+    const justArrived = frame.messages.length === (frame.handoffs.at(-1)?.at ?? frame.start);
+    // Also with no call open: a run can be saved between its last result and its handoff.
+    if (!justArrived && lastTurn(frame.messages).calls.length > 0) {
+      const hadWork = openCalls(frame.messages).length > 0;
       const approvals = await runCalls(tools, scope, loop);
       if (approvals.length > 0) return { status: "paused", agent, approvals };
-      takeHandoff(agent, tools, scope);
-      await scope.save?.();
-      continue;
+      if (takeHandoff(agent, tools, scope) || hadWork) {
+        await scope.save?.();
+        continue;
+      }
     }
 
     const outputType = first.options.outputType ?? agent.options.outputType;
-    const justArrived = frame.messages.length === (frame.handoffs.at(-1)?.at ?? frame.start);
     const text = justArrived ? undefined : candidateAnswer(agent, frame);
     if (text !== undefined) {
       const output = outputType ? parseOutput(outputType, text, frame) : { text };
@@ -47,7 +50,9 @@ async function loop(first: Agent<unknown>, scope: Scope): Promise<Outcome> {
       return { status: "answered", agent, ...output };
     }
 
-    if (justArrived) await enforce(agent.options.inputGuardrails, inputText(frame), context);
+    // Input can also come in the middle of a run, when the asker edits their question.
+    const hearers = isInput(frame, frame.messages.length - 1) ? new Set([first, agent]) : justArrived ? [agent] : [];
+    for (const { options } of hearers) await enforce(options.inputGuardrails, inputText(frame), context);
     // Text that a guardrail or a schema may yet reject is not shown as it forms.
     const checked = outputType || first.options.outputGuardrails?.length || agent.options.outputGuardrails?.length;
     await takeTurn({ agent, messages, tools, outputType, stream: !!scope.stream && !checked }, scope);
@@ -63,7 +68,7 @@ function position(first: Agent<unknown>, { frame, history }: Scope): { agent: Ag
   for (const { tool: name, at } of frame.handoffs) {
     const handoff = agent.tools().find((tool) => tool.name === name);
     // The configuration changed while the run was saved: the agent reached so far carries on.
-    if (!isHandoff(handoff)) break;
+    if (!isHandoff(handoff)) continue;
     messages = messages.concat(frame.messages.slice(seen, at));
     messages = handoff.filter?.(messages) ?? messages;
     agent = handoff.target;
@@ -78,7 +83,7 @@ function isOffered(tool: Tool, { frame, allows }: Scope): boolean {
 }
 
 /** Of several handoffs in one turn the first counts, and the others are told so. */
-function takeHandoff(from: Agent<unknown>, tools: readonly Tool[], { frame, emit }: Scope): void {
+function takeHandoff(from: Agent<unknown>, tools: readonly Tool[], { frame, emit }: Scope): boolean {
   let taken = false;
   for (const result of lastTurn(frame.messages).results) {
     const tool = tools.find(({ name }) => name === result.name);
@@ -91,8 +96,16 @@ function takeHandoff(from: Agent<unknown>, tools: readonly Tool[], { frame, emit
     frame.handoffs.push({ tool: tool.name, at: frame.messages.length });
     emit({ type: "handoff", from: from.name, to: tool.target.name });
   }
+  return taken;
 }
 
-function inputText({ messages, start }: Frame): string {
-  return messages.slice(0, start).findLast((message) => message.role === "user")?.text ?? "";
+function isInput({ messages, mendedAt }: Frame, index: number): boolean {
+  return messages[index]?.role === "user" && index !== mendedAt;
+}
+
+/** The newest input, which may be several messages in a row. */
+function inputText(frame: Frame): string {
+  const upToInput = frame.messages.slice(0, frame.messages.findLastIndex((_, index) => isInput(frame, index)) + 1);
+  const input = upToInput.slice(upToInput.findLastIndex(({ role }) => role !== "user") + 1);
+  return input.map(({ text }) => text).join("\n");
 }

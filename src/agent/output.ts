@@ -24,15 +24,16 @@ export function candidateAnswer(agent: Agent<unknown>, { messages }: Frame): str
 /** Validates an answer. The first invalid one gives `undefined`, and leaves a request to mend it in the frame. */
 export function parseOutput(type: z.ZodType, text: string, frame: Frame): { text: string; value: unknown } | undefined {
   if (frame.finish === "refusal") throw new OutputError(`The model declined: ${text}`);
-  const json = text.trim().replace(/^```\w*\n([^]*)```$/, "$1");
+  const json = text.trim().replace(/^```\w*\s([^]*)```$/, "$1");
   let problem: string;
   try {
     return { text: json.trim(), value: type.parse(JSON.parse(json)) };
   } catch (error) {
     problem = error instanceof z.ZodError ? z.prettifyError(error) : "It is not valid JSON.";
   }
-  if (frame.mended) throw new OutputError(`The model's answer does not have the required form. ${problem}`);
-  frame.mended = true;
+  if (frame.mendedAt !== undefined)
+    throw new OutputError(`The model's answer does not have the required form. ${problem}`);
+  frame.mendedAt = frame.messages.length;
   frame.messages.push({ role: "user", text: `That does not fit the schema. ${problem}\nReply with the JSON alone.` });
   return undefined;
 }

@@ -13,8 +13,8 @@ const frameSchema = z.object({
   /** The handoff tools taken, each with the length of `messages` at that time. */
   handoffs: z.array(z.object({ tool: z.string(), at: z.number() })),
   finish: z.enum(["stop", "length", "refusal"]),
-  /** An invalid structured answer has had its one chance. */
-  mended: z.boolean(),
+  /** Where the request to mend an invalid structured answer stands in `messages`. There is one at most. */
+  mendedAt: z.number().optional(),
   get nested() {
     return z.record(z.string(), frameSchema);
   },
@@ -51,7 +51,6 @@ export function newFrame(input: readonly Message[]): Frame {
     turns: 0,
     handoffs: [],
     finish: "stop",
-    mended: false,
     nested: {},
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { preciseNow } from "./clock.ts";
 import type { RunEvent } from "./events.ts";
+import type { Redact } from "./secrets.ts";
 import { clip } from "./text.ts";
 import { usageSchema } from "./usage.ts";
 
@@ -47,9 +48,11 @@ export class SpanRecorder {
   readonly #spans: Span[];
   /** Indexes of open spans. An agent used as a tool has its own agent and model span, under its call's id. */
   readonly #open = new Map<string, number>();
+  readonly #excerpt: (text: string) => string;
 
-  constructor(spans: Span[]) {
+  constructor(spans: Span[], redact: Redact = (text) => text) {
     this.#spans = spans;
+    this.#excerpt = (text) => shorten(redact(text));
   }
 
   record(event: RunEvent): void {
@@ -60,23 +63,23 @@ export class SpanRecorder {
         this.#end(agent);
         return this.#start(agent, `tool ${event.parent}`, { kind: "agent", name: event.agent });
       case "model_started": {
-        const input = shorten(event.input.map(({ text }) => text).join("\n"));
+        const input = this.#excerpt(event.input.map(({ text }) => text).join("\n"));
         return this.#start(model, agent, { kind: "model", name: event.model, input });
       }
       case "model_finished": {
         const { message, usage, model: name } = event.reply;
         const calls = message.calls?.map((call) => `${call.name}(${call.arguments})`) ?? [];
-        return this.#end(model, { name, usage, output: shorten([message.text, ...calls].join("\n").trim()) });
+        return this.#end(model, { name, usage, output: this.#excerpt([message.text, ...calls].join("\n").trim()) });
       }
       case "tool_started": {
         const { id, name, arguments: input } = event.call;
-        return this.#start(`tool ${id}`, agent, { kind: "tool", name, input: shorten(input) });
+        return this.#start(`tool ${id}`, agent, { kind: "tool", name, input: this.#excerpt(input) });
       }
       case "tool_finished": {
         const { callId, text, failed } = event.result;
         this.#end(`model ${callId}`, { failed });
         this.#end(`agent ${callId}`, { failed });
-        return this.#end(`tool ${callId}`, { output: shorten(text), failed });
+        return this.#end(`tool ${callId}`, { output: this.#excerpt(text), failed });
       }
       case "handoff":
         this.#start("handoff", agent, { kind: "handoff", name: `${event.from} → ${event.to}` });

@@ -51,8 +51,11 @@ export type Message = z.infer<typeof messageSchema>;
 
 /** A handoff filter: keeps what people and agents said, and drops tool calls and their results. */
 export function withoutToolTraffic(messages: readonly Message[]): Message[] {
-  return messages.flatMap((message): Message[] => {
+  const question = messages.findLastIndex(({ role }) => role === "user");
+  return messages.flatMap((message, index): Message[] => {
     if (message.role === "user") return [message];
+    // A closing "Let me pass you on" would be taken by some servers for the start of the answer.
+    if (index > question && message.role === "assistant" && message.calls?.length) return [];
     return message.role === "assistant" && message.text ? [{ role: "assistant", text: message.text }] : [];
   });
 }
