@@ -35,7 +35,7 @@ export class Collector {
   }
 
   addRun(trace: Trace, workflow?: Span): void {
-    const root = this.#start(describeRun(trace), trace.startedAt, workflow);
+    const root = this.#start(describeRun(trace, workflow !== undefined), trace.startedAt, workflow);
     const spans: Span[] = [];
     for (const step of trace.spans) {
       const span = this.#start(describeStep(step), step.startedAt, spans[step.parent ?? -1] ?? root);

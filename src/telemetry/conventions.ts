@@ -16,14 +16,17 @@ export function describeWorkflow(name: string): Description {
 }
 
 /** Tokens stand on model calls alone, so that a sum over a trace counts each once. */
-export function describeRun(trace: Trace): Description {
+export function describeRun(trace: Trace, isInWorkflow: boolean): Description {
+  const { name, attributes } = isInWorkflow ? { name: "run", attributes: {} } : describeWorkflow(trace.workflow);
   return {
-    ...operation("invoke_workflow", trace.workflow, {
+    name,
+    attributes: {
+      ...attributes,
       "gen_ai.workflow.name": trace.workflow,
       "gen_ai.conversation.id": trace.groupId,
       "errand.run.id": trace.id,
       "errand.run.status": trace.status,
-    }),
+    },
     text: { ...messages(trace), "user.id": trace.asker?.id },
   };
 }
