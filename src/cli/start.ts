@@ -69,6 +69,7 @@ async function serve(settings: Settings, log: Log): Promise<void> {
         port: env.WEB_PORT,
         host: env.WEB_HOST,
         conversation: core.conversation,
+        ready: core.mcp.ready(),
         shortcuts: Object.values(createShortcuts(core.weather)),
         health: () => health(core, discord && (bot?.health() ?? { ok: false, problem: "Not connected yet." })),
       });

@@ -11,7 +11,7 @@ import type { Job } from "./questions/job.ts";
 import { speech } from "./questions/prompt.ts";
 import { STORE_FAILED } from "./questions/replies.ts";
 import { createServices, findAgent, type Services } from "./services.ts";
-import type { Question, Reply, Surface } from "./surface.ts";
+import type { Question, Surface } from "./surface.ts";
 import type { Visit } from "./visit.ts";
 
 const MAX_OPEN = { member: 30, channel: 200, total: 5000 };
@@ -88,12 +88,6 @@ export class Conversation {
   /** Why a question from this member would be turned away here and now. Counts and logs nothing. */
   async wouldRefuse(visit: Visit): Promise<Refusal | undefined> {
     return this.services.gate.check(visit) ?? this.#overload(visit) ?? (await this.services.budget.check(visit));
-  }
-
-  /** A channel's questions that wait or run, or whose reply waits for a decision or a retry. Oldest first. */
-  openQuestions(channel: string): { question: Question; reply?: Reply }[] {
-    const jobs = this.#docket.find(({ question }) => question.visit.place.channel === channel);
-    return jobs.map(({ saved: { question, reply } }) => ({ question, reply }));
   }
 
   /** What tools know of a member, for a command that calls them without a model. */

@@ -31,12 +31,15 @@ export class Traces {
     for (const { id } of runs) await this.#table.delete(id);
   }
 
-  /** The newest traces that began before `before`. It reads the whole table, which spares each answer an index write. */
-  async list(count: number, before = Infinity): Promise<Trace[]> {
+  /**
+   * The newest traces that match and began before `before`. `matches` sees every trace: the whole table is read,
+   * which spares each answer an index write.
+   */
+  async list(count: number, before = Infinity, matches: (trace: Trace) => boolean = () => true): Promise<Trace[]> {
     let newest: Stamp[] = [];
     const top = (): Stamp[] => newest.sort((a, b) => b.startedAt - a.startedAt).slice(0, count);
-    for await (const [id, { startedAt }] of this.#table.entries()) {
-      if (startedAt < before) newest.push({ id, startedAt });
+    for await (const [id, trace] of this.#table.entries(() => {})) {
+      if (matches(trace) && trace.startedAt < before) newest.push({ id, startedAt: trace.startedAt });
       if (newest.length >= 4 * count) newest = top();
     }
     return this.getMany(top());

@@ -14,6 +14,7 @@ export const TABLES = [
   "erasures",
   "processes",
   "discord",
+  "playground",
 ] as const;
 
 export type TableName = (typeof TABLES)[number];

@@ -1,0 +1,90 @@
+import { expect, test } from "vitest";
+import { ModelError, type ModelRequest } from "../../../src/agent/model.ts";
+import { estimateMessages } from "../../../src/agent/usage.ts";
+import { eventually, isSummary, setUp, textOf, visitOf } from "../support.ts";
+
+const env = { CONTEXT_TOKENS: "1000", USER_RUNS_PER_HOUR: "0", USER_TOKENS_PER_DAY: "0" };
+const ANSWER = "word ".repeat(60);
+
+test("nobody waits for a summary, and it then stands in for the oldest exchanges", async () => {
+  const summary = Promise.withResolvers<string>();
+  const { ask, requests, services } = await setUp({ env, script: (r) => (isSummary(r) ? summary.promise : ANSWER) });
+  for (let i = 0; i < 13; i++) await ask(`question ${i}.`);
+  expect(textOf(requests.find(isSummary))).toContain("question 0.");
+  expect(textOf(requests.at(-1))).toContain("question 0.");
+
+  summary.resolve("The gist.");
+  await eventually(async () => expect((await services.histories.read("general")).summary).toBeDefined());
+  await ask("and now?");
+  expect(textOf(requests.at(-1))).toMatch(
+    /^\[Summary of earlier messages\]\nThe gist\.(?!.*question 0\.).*question 11\..*question 12\./s,
+  );
+});
+
+test("a failed summary loses nothing", async () => {
+  const bench = await setUp({ env, script: (r) => (isSummary(r) ? { text: "Half a", finish: "length" } : ANSWER) });
+  for (let i = 0; i < 30; i++) await bench.ask(`question ${i}.`);
+  expect((await bench.services.histories.read("general")).exchanges).toHaveLength(30);
+
+  bench.requests.length = 0;
+  bench.script = (r) => (isSummary(r) ? "The gist." : ANSWER);
+  await bench.ask("again");
+  await eventually(async () =>
+    expect((await bench.services.histories.read("general")).exchanges.length).toBeLessThan(12),
+  );
+  const seen =
+    bench.requests.filter(isSummary).map(textOf).join() +
+    JSON.stringify(await bench.services.histories.read("general"));
+  for (let i = 0; i < 30; i++) expect(seen).toContain(`question ${i}.`);
+});
+
+test("an overflow shrinks the history and tries again, and soon stops happening", async () => {
+  let overflows = 0;
+  const script = (request: ModelRequest) => {
+    if (estimateMessages(request.messages) <= 1500) return isSummary(request) ? "The gist." : ANSWER;
+    overflows++;
+    throw new ModelError("context_overflow", "too long");
+  };
+  const { ask } = await setUp({ env: { ...env, CONTEXT_TOKENS: "12000" }, script });
+  for (let i = 0; i < 60; i++) expect((await ask(`question ${i}.`)).kind).toBe("answer");
+  expect(overflows).toBe(1);
+  expect((await ask("x".repeat(10_000))).text).toBe("That is more than the model can read at once.");
+  expect((await ask("fine")).kind).toBe("answer");
+});
+
+test("the record and the prompt of an old channel are no larger than a young one's", async () => {
+  const { ask, services, requests } = await setUp({ env, script: (r) => (isSummary(r) ? "The gist." : ANSWER) });
+  const largestOver = async (questions: number) => {
+    let [record, prompt] = [0, 0];
+    for (let i = 0; i < questions; i++) {
+      await ask("question");
+      record = Math.max(record, JSON.stringify(await services.histories.read("general")).length);
+      prompt = Math.max(prompt, textOf(requests.pop()).length);
+    }
+    return { record, prompt };
+  };
+  const young = await largestOver(100);
+  const old = await largestOver(1000);
+  expect(old.record).toBeLessThan(young.record * 1.2);
+  expect(old.prompt).toBeLessThan(young.prompt * 1.2);
+});
+
+test("a reset clears the history, and what came before it is not read back in", async () => {
+  const { ask, conversation, requests } = await setUp();
+  await ask("old question");
+  await expect(conversation.reset(visitOf())).rejects.toThrow("Manage Messages");
+  await conversation.reset(visitOf("a", { starter: "a" }));
+  const source = { id: "m1", at: Date.now() - 1000, author: { id: "b", name: "Member b" } };
+  await ask("new", visitOf(), { route: [{ label: "earlier", text: "old chatter", source }] });
+  expect(textOf(requests[1])).not.toContain("old");
+});
+
+test("a run of commands is remembered up to a cap", async () => {
+  const { ask, conversation, requests } = await setUp();
+  await ask("real question");
+  for (let i = 0; i < 50; i++)
+    await conversation.note(visitOf(), { id: `n${i}`, command: `/calc ${i}`, result: `= ${i}` });
+  await ask("and doubled?");
+  expect(requests[1]!.messages).toHaveLength(23);
+  expect(textOf(requests[1])).toMatch(/real question.*\/calc 49\n= 49/s);
+});

@@ -1,0 +1,157 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import { Agent } from "../../src/agent/agent.ts";
+import { SILENT } from "../../src/agent/log.ts";
+import type { ModelReply, ModelRequest } from "../../src/agent/model.ts";
+import { redactor } from "../../src/agent/secrets.ts";
+import type { Tool } from "../../src/agent/tool.ts";
+import { Conversation } from "../../src/conversation/conversation.ts";
+import { conversationEnvSchema, type Identity, policyOf, rulesSchema } from "../../src/conversation/options.ts";
+import type { Question, Quote, Reply, Surface } from "../../src/conversation/surface.ts";
+import type { Asker, Place, Visit } from "../../src/conversation/visit.ts";
+import { openStore, TABLES } from "../../src/store/index.ts";
+import { z } from "zod";
+
+export const SECRET = "sk-secret-0123456789";
+
+type Scripted =
+  | string
+  | { text?: string; call?: [name: string, input?: object]; tokens?: number; finish?: ModelReply["finish"] };
+type Script = (request: ModelRequest) => Scripted | Promise<Scripted>;
+
+export function visitOf(id = "a", place: Partial<Place> = {}, asker: Partial<Asker> = {}): Visit {
+  return {
+    asker: {
+      id,
+      name: `Member ${id}`,
+      roles: [],
+      owner: false,
+      admin: false,
+      manager: false,
+      moderator: false,
+      ...asker,
+    },
+    place: { kind: "channel", channel: "general", server: "home", ...place },
+    hosted: true,
+    seesHistory: true,
+  };
+}
+
+export const textOf = (request: ModelRequest | undefined) => request?.messages.map(({ text }) => text).join("\n") ?? "";
+export const lastOf = (request: ModelRequest) => request.messages.at(-1)!;
+export const isSummary = (request: ModelRequest) => request.instructions.startsWith("Summarise");
+export const untilAborted = ({ signal }: { signal: AbortSignal }) =>
+  new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
+
+export function storeUrl() {
+  const dir = mkdtempSync(join(tmpdir(), "errand-"));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return `sqlite:${dir}/errand.sqlite`;
+}
+
+interface Options {
+  env?: Record<string, string>;
+  rules?: object;
+  tools?: Tool[];
+  agents?: Agent<unknown>[];
+  script?: Script;
+  url?: string;
+  identity?: Identity;
+}
+
+let serial = 0;
+
+/** A conversation on a real store, with a scripted model and a surface that collects what it is given. */
+export async function setUp(options: Options = {}) {
+  const store = await openStore({ url: options.url ?? "sqlite::memory:" });
+  const requests: ModelRequest[] = [];
+  const delivered: (Reply & { id: string; maybeSent: boolean })[] = [];
+  const retracted: string[] = [];
+  const surface: Surface = {
+    name: "test",
+    owns: ({ server }) => options.identity?.owns(server) ?? true,
+    gather: async ({ route }) => ({ quotes: (route as Quote[] | null) ?? [], notices: [] }),
+    async deliver({ question, maybeSent }, reply) {
+      delivered.push({ ...reply, id: question.id, maybeSent });
+      return [`answer to ${question.id}`];
+    },
+    retract: async ({ question }) => void retracted.push(question.id),
+  };
+
+  async function respond(request: ModelRequest): Promise<ModelReply> {
+    requests.push(request);
+    const given = await bench.script(request);
+    const { text = "", call, tokens = 10, finish = "stop" } = typeof given === "string" ? { text: given } : given;
+    const calls = call && [{ id: `call${++serial}`, name: call[0], arguments: JSON.stringify(call[1] ?? {}) }];
+    const usage = { input: tokens, cached: 0, output: 0 };
+    return { message: { role: "assistant", text, calls }, finish, usage, model: "scripted" };
+  }
+
+  const conversation = await Conversation.open({
+    store,
+    policy: policyOf(conversationEnvSchema.parse(options.env ?? {}), rulesSchema.parse(options.rules ?? {})),
+    identity: options.identity ?? { name: "all", owns: () => true },
+    agents: (memory) => [
+      new Agent({ name: "assistant", tools: [...memory, ...(options.tools ?? [])] }),
+      ...(options.agents ?? []),
+    ],
+    model: () => ({ name: "scripted", respond }),
+    log: SILENT,
+    redact: redactor([SECRET]),
+  });
+
+  const bench = {
+    conversation,
+    services: conversation.services,
+    store,
+    surface,
+    requests,
+    delivered,
+    retracted,
+    script: options.script ?? ((() => "OK.") as Script),
+    send(text: string, visit = visitOf(), more: Partial<Question> = {}) {
+      const question = {
+        id: `q${++serial}`,
+        askedAt: Date.now(),
+        visit: structuredClone(visit),
+        text,
+        route: null,
+        ...more,
+      };
+      return { id: question.id, admission: conversation.ask({ surface: "test", workflow: "Test", ...question }) };
+    },
+    /** Waits for the first reply, and throws the refusal if there is one. */
+    async ask(text: string, visit = visitOf(), more: Partial<Question> = {}) {
+      const { id, admission } = bench.send(text, visit, more);
+      const result = await admission;
+      if (result.status === "refused") throw result.refusal;
+      if (result.status === "accepted") await result.done;
+      return delivered.find((reply) => reply.id === id)!;
+    },
+    replyTo: (id: string, round = 0) =>
+      eventually(() => {
+        const reply = delivered.find((one) => one.id === id && one.round === round);
+        if (!reply) throw new Error(`No reply to ${id} in round ${round}.`);
+        return reply;
+      }),
+    /** Every stored record, as text. */
+    async dump() {
+      const records = [];
+      for (const name of TABLES)
+        records.push(await Array.fromAsync(store.table({ name, schema: z.unknown() }).entries()));
+      return JSON.stringify(records);
+    },
+    /** Loses the store with no chance to save, as a killed process does. */
+    crash: () => store.close(),
+    async close() {
+      await conversation.close(0);
+      await store.close();
+    },
+  };
+  onTestFinished(() => bench.close());
+  await conversation.attach(surface);
+  return bench;
+}
