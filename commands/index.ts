@@ -7,6 +7,8 @@ import help from "./help.ts";
 import type { Kit } from "./kit.ts";
 import memory from "./memory.ts";
 import privacy from "./privacy.ts";
+import remind from "./remind.ts";
+import reminders from "./reminders.ts";
 import reset from "./reset.ts";
 import roll from "./roll.ts";
 import settings from "./settings.ts";
@@ -27,6 +29,8 @@ export const commands: AnyCommand<Kit>[] = [
   time,
   calc,
   roll,
+  remind,
+  reminders,
   memory,
   usage,
   status,

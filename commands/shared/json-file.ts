@@ -28,7 +28,11 @@ export async function sendJson(
   }
 }
 
-async function filesOf(name: string, data: Buffer, limit: number): Promise<{ name: string; attachment: Buffer }[]> {
+export async function filesOf(
+  name: string,
+  data: Buffer,
+  limit: number,
+): Promise<{ name: string; attachment: Buffer }[]> {
   if (data.length <= limit) return [{ name, attachment: data }];
   const zipped = await promisify(gzip)(data);
   const length = Math.ceil(zipped.length / limit);

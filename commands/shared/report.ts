@@ -1,7 +1,7 @@
 import { type CommandInteraction, PermissionFlagsBits } from "discord.js";
 import type { Report } from "../../src/agent/shortcut.ts";
 import { clip } from "../../src/agent/text.ts";
-import { literal, MESSAGE_CHARS, say } from "./text.ts";
+import { literal, say } from "./text.ts";
 
 const BLUE = 0x3b82f6;
 const TITLE_CHARS = 256;
@@ -10,14 +10,10 @@ const MOST_SIDE_BY_SIDE = 6;
 
 /** Shows a report as well as the bot's permissions here allow. Gives the ids of the messages. */
 export async function showReport(interaction: CommandInteraction, report: Report): Promise<string[]> {
-  const mayAttach = interaction.appPermissions.has(PermissionFlagsBits.AttachFiles);
   const text = literal(report.text);
-  if (!report.title) {
-    if (text.length <= MESSAGE_CHARS || !mayAttach) return say(interaction, [text]);
-    const file = { name: "result.txt", attachment: Buffer.from(report.text) };
-    return say(interaction, ["The result is too long for a message, so here it is as a file."], [file]);
-  }
+  if (!report.title) return say(interaction, [text]);
 
+  const mayAttach = interaction.appPermissions.has(PermissionFlagsBits.AttachFiles);
   const { chart } = report;
   const files =
     chart && mayAttach
@@ -31,7 +27,7 @@ export async function showReport(interaction: CommandInteraction, report: Report
   ];
   if (!interaction.appPermissions.has(PermissionFlagsBits.EmbedLinks)) {
     const rows = fields.map(({ name, value }) => `**${name}:** ${value}`);
-    return say(interaction, [`### ${title}`, ...text.split("\n"), ...rows, ...footnotes], files);
+    return say(interaction, [`### ${title}`, text, ...rows, ...footnotes], files);
   }
 
   const embed = {

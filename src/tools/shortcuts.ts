@@ -10,6 +10,14 @@ function line(text: string): Report {
   return { title: "", text, fields: [], credits: [], summary: text };
 }
 
+/** A last, small number is the days, unless it is a longitude: one that follows a latitude alone. */
+function placeAndDays(text: string): { place: string; days?: number } {
+  const words = text.trim().split(/\s+/);
+  const place = words.slice(0, -1).join(" ");
+  const isDays = /^\d{1,2}$/.test(words.at(-1) ?? "") && !/^[+-]?\d{1,2}(\.\d+)?,?$/.test(place);
+  return isDays ? { place, days: Number(words.at(-1)) } : { place: text };
+}
+
 /** The commands that need no model, for Discord and the playground. `tool` names the tool whose role limits apply. */
 export function createShortcuts(weather: Weather): Shortcuts {
   return {
@@ -25,16 +33,7 @@ export function createShortcuts(weather: Weather): Shortcuts {
       tool: "get_forecast",
       usage: "place [days]",
       description: "The forecast, with a chart",
-      run: (text, context, signal) => {
-        // A number straight after a comma is a longitude.
-        const [, place = text, days] = /^(|.*[^,\s])(?:^|\s+)(\d{1,2})$/.exec(text) ?? [];
-        return forecastReport(
-          weather,
-          { place: place || undefined, days: days ? Number(days) : undefined },
-          context,
-          signal,
-        );
-      },
+      run: (text, context, signal) => forecastReport(weather, placeAndDays(text), context, signal),
     },
     time: {
       name: "time",
