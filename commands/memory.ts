@@ -2,10 +2,9 @@ import { ButtonStyle, ComponentType, type InteractionEditReplyOptions } from "di
 import { clip } from "../src/agent/text.ts";
 import type { Fact } from "../src/conversation/facts.ts";
 import type { Command } from "../src/discord/command.ts";
-import { splitMessage } from "../src/discord/text/split.ts";
 import type { Kit } from "./kit.ts";
 import { button, row } from "./shared/components.ts";
-import { count, literal } from "./shared/text.ts";
+import { count, literal, pages } from "./shared/text.ts";
 
 /** Leaves room in a message for the lines above the list. */
 const LIST_CHARS = 1800;
@@ -38,8 +37,7 @@ function listing(facts: readonly Fact[], page = 0, lead = ""): InteractionEditRe
     return { content, components: [] };
   }
   const entries = facts.map((fact, index) => `${index + 1}. ${literal(inWords(fact))}`);
-  const lists = splitMessage(entries.join("
-"), LIST_CHARS);
+  const lists = pages(entries, LIST_CHARS);
   const shown = page < lists.length ? page : 0;
   const more = button(`memory:${shown + 1}`, `Next page (${shown + 1} of ${lists.length})`);
   return {

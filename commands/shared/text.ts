@@ -11,13 +11,18 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en-US")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** The lines as messages of at most `limit` characters, or Discord's own limit. */
+export function pages(lines: readonly string[], limit?: number): string[] {
+  return splitMessage(lines.join("\n"), limit);
+}
+
 /** Responds with as many messages as the lines need, all as private as the first. Gives the messages' ids. */
 export async function say(
   interaction: CommandInteraction,
   lines: readonly string[],
   files: { name: string; attachment: Buffer; description?: string }[] = [],
 ): Promise<string[]> {
-  const [first, ...rest] = splitMessage(lines.join("\n"));
+  const [first, ...rest] = pages(lines);
   const flags = interaction.ephemeral ? MessageFlags.Ephemeral : undefined;
   const sent = [await interaction.editReply({ content: first, files })];
   for (const content of rest) sent.push(await interaction.followUp({ content, flags }));
