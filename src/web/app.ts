@@ -1,6 +1,5 @@
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
@@ -19,6 +18,8 @@ import { listRuns } from "./runs.ts";
 const MAX_BODY_BYTES = 128 * 1024;
 /** Changes within this time go out as one update. */
 const FRAME_MS = 40;
+/** The store takes any other key for a fault. */
+const RUN_ID = /^\P{C}{1,256}$/u;
 const STATUS_OF = { invalid: 400, access: 403, budget: 429, busy: 429, store: 503 } as const;
 
 const SELF = ["'self'"];
@@ -73,15 +74,22 @@ export function createApp({ conversation, chat, shortcuts, guard }: Parts): Retu
       ? next()
       : c.json({ error: "This needs the token of the newest link in the bot's log." }, 401),
   );
-  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.json({ error: "That is too long to send." }, 413) }));
+  // Node holds a body to its stated length. Hono's own `bodyLimit` works only with the global Request replaced.
+  app.use(async (c, next) => {
+    if (c.req.header("Transfer-Encoding")) return c.json({ error: "A body needs a Content-Length." }, 411);
+    if (Number(c.req.header("Content-Length")) > MAX_BODY_BYTES)
+      return c.json({ error: "That is too long to send." }, 413);
+    return next();
+  });
 
   app.get("/api/setup", (c) => {
     const listed = agents.map(({ name, description }) => ({ name, description }));
     return c.json({ agents: listed, commands: commands.list } satisfies Setup);
   });
   app.get("/api/traces", async (c) => c.json(await listRuns(traces, runsSchema.parse(c.req.query()))));
-  app.get("/api/traces/:id{[^/]{1,200}}", async (c) => {
-    const trace = await traces.get(c.req.param("id"));
+  app.get("/api/traces/:id", async (c) => {
+    const id = c.req.param("id");
+    const trace = RUN_ID.test(id) ? await traces.get(id) : undefined;
     return trace ? c.json(trace) : c.json({ error: "This run has no trace: it never began, or has expired." }, 404);
   });
 

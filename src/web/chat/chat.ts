@@ -78,6 +78,7 @@ export class Chat implements Surface {
   }
 
   watch(ticket: Ticket): Watcher {
+    const { redact } = this.#conversation.services;
     // After a restart the stored turns come first. If they cannot be read, `deliver` meets the same error.
     const loaded = this.transcript.load();
     const change = (next: (turn: Turn) => Turn): Promise<void> =>
@@ -86,7 +87,10 @@ export class Chat implements Surface {
         () => {},
       );
     void change((turn) => ({ ...turn, reply: undefined, agent: undefined }));
-    return { event: (event) => void change((turn) => withEvent(turn, event)), end: () => change((turn) => turn) };
+    return {
+      event: (event) => void change((turn) => withEvent(turn, event, redact)),
+      end: () => change((turn) => turn),
+    };
   }
 
   async deliver(ticket: Ticket, reply: Reply): Promise<string[]> {

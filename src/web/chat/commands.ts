@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { preciseNow } from "../../agent/clock.ts";
 import type { Report, Shortcut } from "../../agent/shortcut.ts";
+import { messageOf } from "../../agent/text.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { Refusal } from "../../conversation/gate.ts";
 import type { Chat } from "./chat.ts";
@@ -61,7 +62,7 @@ export class Commands {
     try {
       return await shortcut.run(rest, context);
     } catch (error) {
-      throw new Refusal("invalid", error instanceof Error ? error.message : String(error));
+      throw new Refusal("invalid", messageOf(error));
     }
   }
 }

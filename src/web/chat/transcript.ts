@@ -1,5 +1,5 @@
 import type { Services } from "../../conversation/services.ts";
-import type { Table, TableName } from "../../store/table.ts";
+import type { Table } from "../../store/table.ts";
 import { type Turn, turnSchema } from "./turn.ts";
 
 const MAX_TURNS = 100;
@@ -16,7 +16,7 @@ export class Transcript {
   #loading: Promise<void> | undefined;
 
   constructor({ store, policy }: Services, channel: string) {
-    this.#table = store.table({ name: "playground" as TableName, schema: turnSchema, ttlMs: policy.historyMs });
+    this.#table = store.table({ name: "playground", schema: turnSchema, ttlMs: policy.historyMs });
     this.#prefix = `${channel} `;
   }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { preciseNow } from "../../agent/clock.ts";
 import type { RunEvent } from "../../agent/events.ts";
+import type { Redact } from "../../agent/secrets.ts";
 import { attachmentSchema, creditSchema } from "../../agent/tool.ts";
 import { shorten } from "../../agent/trace.ts";
 import { replySchema } from "../../conversation/surface.ts";
@@ -55,14 +56,14 @@ export function newTurn({ id, askedAt, text }: Pick<Turn, "id" | "askedAt" | "te
 }
 
 /** The turn as it stands after an event. Of an agent that runs as a tool, only the calls show. */
-export function withEvent(turn: Turn, event: RunEvent): Turn {
+export function withEvent(turn: Turn, event: RunEvent, redact: Redact): Turn {
   const nested = event.parent !== undefined;
   if (event.type === "tool_started") {
     const { id, name, arguments: input } = event.call;
     // A run that is taken up again starts its unfinished calls anew.
     const steps = turn.steps.filter((step) => !isOpenCall(step, id));
     if (turn.draft.trim()) steps.push({ kind: "remark", text: turn.draft });
-    steps.push({ kind: "tool", id, name, input: shorten(input), nested, startedAt: preciseNow() });
+    steps.push({ kind: "tool", id, name, input: shorten(redact(input)), nested, startedAt: preciseNow() });
     return { ...turn, steps, draft: "" };
   }
   if (event.type === "tool_finished") {
@@ -76,7 +77,7 @@ export function withEvent(turn: Turn, event: RunEvent): Turn {
     case "agent_started":
       return { ...turn, agent: event.agent };
     case "text":
-      return { ...turn, draft: turn.draft + event.delta };
+      return { ...turn, draft: redact(turn.draft + event.delta) };
     case "model_started":
     case "text_restarted":
       return { ...turn, draft: "" };

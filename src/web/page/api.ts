@@ -1,5 +1,5 @@
 import type { ChatUpdate } from "../protocol.ts";
-import { moment } from "./format.ts";
+import { clock } from "./format.ts";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
@@ -16,7 +16,7 @@ export async function call<T>(method: "GET" | "POST" | "DELETE", path: string, b
   if (response.ok) return (await response.json()) as T;
   if (response.status === 401) throw new Error(RESTARTED);
   const { error = AWAY, liftsAt } = (await response.json()) as { error?: string; liftsAt?: number };
-  throw new Error(liftsAt ? `${error} It lifts ${moment(liftsAt)}.` : error);
+  throw new Error(liftsAt ? `${error} It lifts at ${clock(liftsAt)}.` : error);
 }
 
 export function messageOf(error: unknown): string {

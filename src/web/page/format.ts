@@ -15,10 +15,6 @@ export function clock(at: number): string {
   return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
 }
 
-export function moment(at: number): string {
-  return `at ${clock(at)}`;
-}
-
 export function tokens({ input, cached, output }: Usage): string {
   return `${input.toLocaleString()} in (${cached.toLocaleString()} cached), ${output.toLocaleString()} out`;
 }

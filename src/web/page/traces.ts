@@ -95,8 +95,12 @@ function drawRow({ id, input, status, workflow, asker, startedAt, endedAt, usage
     { href: addressOf(id) },
     el("b", { dir: "auto" }, input || "(no text)"),
     el("time", {}, clock(startedAt)),
-    el("span", {}, [workflow, asker?.name].filter(Boolean).join(" · ")),
-    status === "answered" ? el("span", {}, cost) : el("span", { className: `status ${status}` }, status),
+    el(
+      "div",
+      {},
+      el("span", {}, [workflow, asker?.name].filter(Boolean).join(" · ")),
+      status === "answered" ? el("span", {}, cost) : el("span", { className: `status ${status}` }, status),
+    ),
   );
   return el("li", {}, row);
 }

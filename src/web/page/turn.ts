@@ -1,7 +1,7 @@
 import type { Attachment, Credit, Reply, ShownReport, Step, Turn } from "../protocol.ts";
 import { type Child, el, link, type Part, patch } from "./dom.ts";
 import { exchange } from "./exchange.ts";
-import { duration, moment, unmasked } from "./format.ts";
+import { clock, duration, unmasked } from "./format.ts";
 import { markdown } from "./markdown.ts";
 
 export type Action = "stop" | "retry" | "approve" | "deny";
@@ -74,12 +74,12 @@ function drawReply(
   const { kind, text, notices, agent, toolsUsed, credits, attachments, approvals, openUntil = 0, liftsAt } = reply;
   const actions = (...children: Child[]): Child => isOpen(reply) && el("div", { className: "actions" }, ...children);
   const body = el("div", { className: `body ${kind}` }, markdown(text));
-  const extras: Child[] = [liftsAt !== undefined && el("p", {}, `It lifts ${moment(liftsAt)}.`)];
+  const extras: Child[] = [liftsAt !== undefined && el("p", {}, `It lifts at ${clock(liftsAt)}.`)];
   if (kind === "failure") extras.push(actions(button("retry", "Retry")));
   if (kind === "approval") {
     for (const { tool, input = {} } of approvals)
       extras.push(el("pre", {}, el("b", {}, tool), " ", unmasked(JSON.stringify(input, undefined, 2))));
-    const expiry = el("span", {}, `Expires ${moment(openUntil)}`);
+    const expiry = el("span", {}, `Expires at ${clock(openUntil)}`);
     extras.push(actions(button("approve", "Approve", "primary"), button("deny", "Deny"), expiry));
   }
   for (const extra of extras) if (extra) body.append(extra);

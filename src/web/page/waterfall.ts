@@ -7,17 +7,17 @@ import { duration, tokens } from "./format.ts";
 export function drawTrace(trace: Trace): HTMLElement[] {
   const { workflow, agent, asker, status, startedAt, endedAt, usage, input, output } = trace;
   const when = new Date(startedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
-  const origin = [workflow, agent, asker?.name, when].map((text) => text && el("span", {}, text));
+  const origin = [workflow, asker?.name, agent && `${agent} agent`, when].filter(Boolean).join(" · ");
   const figures = Object.entries({
     Time: duration(endedAt - startedAt),
     "Input tokens": usage.input.toLocaleString(),
-    "Of them cached": usage.cached.toLocaleString(),
+    "Cached input": usage.cached.toLocaleString(),
     "Output tokens": usage.output.toLocaleString(),
   }).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)));
 
   return [
     el("h2", { dir: "auto" }, input || "(no text)"),
-    el("p", { className: "origin" }, el("span", { className: `status ${status}` }, status), ...origin),
+    el("p", { className: "origin" }, el("span", { className: `status ${status}` }, status), el("span", {}, origin)),
     el("dl", { className: "figures" }, ...figures),
     waterfall(trace),
     exchange(input, output),
