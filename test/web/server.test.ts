@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { startPlayground } from "./support.ts";
 
@@ -78,4 +79,14 @@ test("a port in use is logged, and nothing is thrown", async () => {
   const second = await startPlayground({ port: Number(first.link.port) });
   expect(second.web).toBeUndefined();
   expect(second.warnings).toEqual([expect.stringContaining(`port ${first.link.port} is in use`)]);
+});
+
+test("a bot whose playground is never opened does not load hono", () => {
+  const script = `
+    const { registerHooks } = await import("node:module");
+    registerHooks({ resolve: (name, context, next) => (console.log(name), next(name, context)) });
+    await import(${JSON.stringify(new URL("../../src/web/index.ts", import.meta.url).href)});`;
+  const loaded = execFileSync(process.execPath, ["--input-type=module", "-e", script], { encoding: "utf8" });
+  expect(loaded).toContain("node:http");
+  expect(loaded).not.toMatch(/hono|marked/);
 });
