@@ -3,15 +3,15 @@ import { Conversation } from "../conversation/conversation.ts";
 import { type Identity, policyOf } from "../conversation/options.ts";
 import { Schedules, scheduleTools } from "../conversation/schedules/index.ts";
 import { createModels, type Models, modelSettings } from "../model/index.ts";
-import { openStore, type Store } from "../store/index.ts";
+import { openStore, type Store, storeSettings } from "../store/index.ts";
 import { createTelemetry } from "../telemetry/index.ts";
 import { connectMcp, type Mcp } from "../tools/mcp/index.ts";
+import { resolveZone } from "../tools/time.ts";
 import { createWeather, findSpells, type Weather } from "../tools/weather/index.ts";
 import { weatherSettings } from "../tools/weather/settings.ts";
 import { assembleAgents, checkToolRoles } from "./agents.ts";
 import { loadConfig } from "./config-file.ts";
 import type { Settings } from "./settings.ts";
-import { storeSettings } from "../store/settings.ts";
 
 /** All of Errand but its surfaces. */
 export interface Core {
@@ -44,7 +44,10 @@ export async function openCore(
     const schedules = new Schedules({
       store,
       log,
-      weather: { locate: weather.locate.bind(weather), findSpells: findSpells.bind(undefined, weather) },
+      weather: {
+        locate: (where, signal) => resolveZone(where, weather.locate.bind(weather), signal),
+        findSpells: findSpells.bind(undefined, weather),
+      },
     });
     const conversation = await Conversation.open({
       store,
