@@ -93,7 +93,7 @@ async function ask(
   { since }: Firing,
   visit: Visit,
 ): Promise<Refusal | undefined> {
-  const lead = conversation.services.redact(leadLine(prompt, since));
+  const lead = conversation.services.redact(leadLine(prompt, Date.now()));
   const question = courier.question({ id, visit, text: prompt.text, lead });
   const admission = await conversation.ask({ ...question, askedAt: since, workflow: "Schedule" });
   if (admission.status !== "refused") return undefined;

@@ -29,8 +29,8 @@ export function reminderText({ text, dueAt }: Timed, now: number): string {
   return `Reminder${lateness(dueAt, now)}: ${text}`;
 }
 
-export function leadLine(prompt: Timed, since: number): string {
-  return `Scheduled prompt${lateness(prompt.dueAt, since)}: ${subjectOf(prompt)}`;
+export function leadLine(prompt: Timed, now: number): string {
+  return `Scheduled prompt${lateness(prompt.dueAt, now)}: ${subjectOf(prompt)}`;
 }
 
 export function refusalText(prompt: Timed, { message, liftsAt }: Refusal): string {

@@ -8,15 +8,23 @@ export interface Calendar {
   instant(day: number, minutes: number): number;
 }
 
+/** Needs no rules, so "in 20 minutes" does not load them. */
+const UTC: Calendar = {
+  dayOf: (at) => Math.floor(at / DAY),
+  minutesOf: (at) => (at % DAY) / MINUTE,
+  instant: (day, minutes) => day * DAY + Math.round(minutes * MINUTE),
+};
+
 export async function calendarOf(timeZone: string): Promise<Calendar> {
+  if (timeZone === "UTC") return UTC;
   const { Temporal } = await import("temporal-polyfill");
   const wall = (at: number): number =>
     at + Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timeZone).offsetNanoseconds / 1e6;
   return {
-    dayOf: (at) => Math.floor(wall(at) / DAY),
-    minutesOf: (at) => (wall(at) % DAY) / MINUTE,
+    dayOf: (at) => UTC.dayOf(wall(at)),
+    minutesOf: (at) => UTC.minutesOf(wall(at)),
     instant: (day, minutes) =>
-      Temporal.Instant.fromEpochMilliseconds(day * DAY + Math.round(minutes * MINUTE))
+      Temporal.Instant.fromEpochMilliseconds(UTC.instant(day, minutes))
         .toZonedDateTimeISO("UTC")
         .toPlainDateTime()
         .toZonedDateTime(timeZone).epochMilliseconds,

@@ -26,6 +26,7 @@ export async function takeDate(phrase: Phrase, today: number): Promise<Dated | u
   const { start } = result;
   const [year = 0, month = 0, ordinal = 0] = (["year", "month", "day"] as const).map((part) => start.get(part) ?? 0);
   const day = Date.UTC(year, month - 1, ordinal) / DAY;
+  if (Number.isNaN(day)) throw invalid("That is too far away.");
   const tags = result.tags();
   if (tags.has("result/relativeDateAndTime")) return { kind: "elapsed", ms: start.date().getTime() - today * DAY };
   if (start.isCertain("hour") || start.isCertain("timezoneOffset"))

@@ -98,7 +98,8 @@ async function read(phrase: Phrase, now: number, timeZone: string): Promise<Read
   }
   const minutes = [...new Set((times.length > 0 ? times : [NINE]).map((time) => time.minutes))];
   // "Every other Friday" counts from the next Friday. A yearly date has its own month.
-  const { day, at } = nextOn(calendar, pattern.every % 12 ? { ...pattern, every: 1 } : pattern, minutes, now);
+  const isYearly = pattern.unit === "month" && pattern.every % 12 === 0;
+  const { day, at } = nextOn(calendar, { ...pattern, every: isYearly ? 12 : 1 }, minutes, now);
   return { at, rule: { ...pattern, anchor: day, timeZone, times: minutes }, needs: "zone" };
 }
 

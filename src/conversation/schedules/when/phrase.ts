@@ -1,7 +1,11 @@
 import { Refusal } from "../../gate.ts";
 
-const NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
-const NUMBER = new RegExp(`\\b(?:${NUMBERS.join("|")})\\b`, "g");
+const NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split(" ");
+const TENS = "ten twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+const NUMBER = new RegExp(
+  `\\b(?:(${TENS.join("|")})(?:[ -](${NUMBERS.slice(0, 9).join("|")}))?|(${NUMBERS.join("|")}))\\b`,
+  "g",
+);
 const FILLER = /\b(?:at|on|in|the|of|and|this|sharp|please)\b|[,.!&@]/g;
 
 const REWORDINGS: [RegExp, string][] = [
@@ -15,6 +19,8 @@ const REWORDINGS: [RegExp, string][] = [
   [/\btonight\b/g, "today night"],
   [/\bthis (morning|afternoon|evening)\b/g, "today $1"],
   [/\beveryday\b/g, "every day"],
+  [/\b(?:every|each) (.+) of the month\b/g, "$1 of every month"],
+  [/\b(?:every|each) (?:second|2nd) (?=[a-z]*(?:day|week|month)\b)/g, "every other "],
 ];
 
 export function invalid(message: string): Refusal {
@@ -26,7 +32,11 @@ export class Phrase {
   #rest: string;
 
   constructor(text: string) {
-    const plain = text.toLowerCase().replace(NUMBER, (word) => String(NUMBERS.indexOf(word) + 1));
+    const plain = text
+      .toLowerCase()
+      .replace(NUMBER, (_, tens: string, unit: string, small: string) =>
+        String(10 * (TENS.indexOf(tens) + 1) + NUMBERS.indexOf(unit ?? small) + 1),
+      );
     this.#rest = REWORDINGS.reduce((rest, [pattern, wording]) => rest.replace(pattern, wording), plain);
   }
 
