@@ -40,7 +40,7 @@ const CONFINED: [RegExp, string[]][] = [
 /** Static, dynamic and type-only imports, and re-exports. */
 function specifiersIn(file, source) {
   const found = [];
-  const note = (node) => void (typeof node.source?.value === "string" && found.push(node.source.value));
+  const note = (node) => void found.push(node.source?.value);
   new Visitor({
     ImportDeclaration: note,
     ImportExpression: note,
@@ -48,7 +48,7 @@ function specifiersIn(file, source) {
     ExportNamedDeclaration: note,
     ExportAllDeclaration: note,
   }).visit(parseSync(file, source).program);
-  return found;
+  return found.filter((specifier) => typeof specifier === "string");
 }
 
 function isAllowed(part, file, specifier) {
