@@ -10,6 +10,10 @@ const FROST = { startsAt: START + 10 * HOUR, endsAt: START + 16 * HOUR, descript
 const LEEDS_FROST = { place: "Leeds", condition: "frost" } as const;
 const texts = (stage) => stage.posts.map(({ text }) => text);
 
+function down() {
+  throw new Error("Down.");
+}
+
 describe("a reminder", () => {
   test("comes once, on time, to its owner", async () => {
     const stage = await openStage();
@@ -52,7 +56,7 @@ describe("a reminder", () => {
     const bot = await stage.start();
     await bot.set("every hour", "stretch");
     const ids = (await bot.list()).map(({ id }) => id);
-    stage.onStep = (step) => step === "before post" && expect.unreachable();
+    stage.onStep = (step) => step === "before post" && down();
     await stage.goTo(START + HOUR + 30_000);
     expect(await bot.schedules.cancel({ member: OTHER, place: PLACE }, ids)).toBe(0);
     expect(await bot.schedules.cancel({ member: MEMBER, place: PLACE }, ids)).toBe(1);
@@ -181,7 +185,7 @@ describe.each(Object.keys(KINDS))("a %s", (kind) => {
     stage.spells = [FROST];
     let taken = 0;
     stage.onStep = () => {
-      if (taken++ >= Number(step)) throw new Error("Down.");
+      if (taken++ >= Number(step)) down();
     };
     await stage.goTo(START + 2 * HOUR + 30_000);
     expect(stage.logs).toContain("A schedule failed, and will be tried again.");
@@ -217,7 +221,7 @@ test("a store that is down at the start is read once it is back", async () => {
   const first = await stage.start();
   await first.set("in 1 minute", "tea");
   await first.stop();
-  stage.onStep = () => expect.unreachable();
+  stage.onStep = down;
   await stage.start();
   stage.onStep = () => {};
   await stage.wait(70_000);

@@ -84,6 +84,9 @@ describe.each(["UTC", "Pacific/Auckland", "America/Los_Angeles"])("on a machine 
     ["6pm in São Paulo", "2027-03-10 16:00"],
     ["tomorrow 9am (Tokyo time)", "2027-03-11 19:00"],
     ["6 pm New York time", "2027-03-10 18:00"],
+    ["6pm in Lisbon tomorrow", "2027-03-11 13:00"],
+    ["6pm -08:00", "2027-03-10 21:00"],
+    ["next week Friday around 3pm", "2027-03-19 15:00"],
     ["6pm my time", "2027-03-10 18:00"],
     ["July 1 6pm PST", "2027-07-01 21:00"],
     ["22:00 UTC+5:30", "2027-03-10 11:30"],
@@ -174,6 +177,9 @@ test.each([
   ["Feb 30", "did not understand"],
   ["2027-02-30T10:00Z", "no such time"],
   ["at 25:00", "no such time"],
+  ["last night", "has passed"],
+  ["last Friday", "has passed"],
+  ["Friday lunch time", '"lunch time"'],
   ["yesterday", "has passed"],
   ["today at 9am", "has passed"],
   ["5 minutes ago", "has passed"],
@@ -198,7 +204,7 @@ test("any jumble of time words gives a time to come or a refusal", async () => {
     const result = await parse(parts.join(" ")).catch((error) => error);
     if (result instanceof Refusal) return;
     expect(result.at).toBeGreaterThan(NOW);
-    if (result.rule) expect(await nextTime(result.rule, result.at, result.at)).toBeGreaterThan(result.at);
+    expect(result.rule ? await nextTime(result.rule, result.at, result.at) : Infinity).toBeGreaterThan(result.at);
   });
   await fc.assert(isSound, { seed: 1, numRuns: 3000 });
 });

@@ -21,6 +21,8 @@ export async function takeDate(phrase: Phrase, today: number): Promise<Dated | u
   const [result] = casual.parse(phrase.rest, { instant: reference, timezone: 0 }, { forwardDate: true });
   if (!result) return undefined;
   if (result.end) throw invalid("Give one time, not a range.");
+  // chrono would move "last Friday" forward too.
+  if (/^(?:on )?(?:last|past) \D/.test(result.text)) throw invalid(`"${result.text}" has passed. Give a time to come.`);
   phrase.remove(result.text);
 
   const { start } = result;

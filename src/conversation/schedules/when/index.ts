@@ -25,15 +25,15 @@ const HALF_DAY = 12 * 60;
 const WEEK = 14 * HALF_DAY;
 
 const ABBREVIATION = "[ecmp][sd]?t|[bijk]st|[ce]es?t|ae[sd]?t|nz[sd]?t|msk|sgt|wib|eastern|central|mountain|pacific";
-const NOT_A_PLACE = String.raw`(?!(?:the|an?|at|on|in|and|half|my|local|same|[ap]m|noon|midnight|morning|afternoon|evening|(?:to)?night|tomorrow|\w*days?|(?:minute|hour|week|month|year)s?|january|february|march|april|may|june|july|august|september|october|november|december)\b)`;
+const NOT_A_PLACE = String.raw`(?!(?:the|an?|at|on|in|and|half|my|local|same|this|that|any|some|usual|breakfast|lunch|tea|dinner|bed|next|every|each|[ap]m|noon|midnight|morning|afternoon|evening|(?:to)?night|tomorrow|\w*days?|(?:minute|hour|week|month|year)s?|january|february|march|april|may|june|july|august|september|october|november|december)\b)`;
 const PLACE = String.raw`${NOT_A_PLACE}\p{L}[\p{L}.'-]+(?:,? ${NOT_A_PLACE}\p{L}[\p{L}.'-]+){0,3}`;
 const ZONES = [
   /(?:\bin )?\b((?:africa|america|antarctica|asia|atlantic|australia|europe|indian|pacific|etc|us)\/[\w/+-]+)(?: time)?/i,
   /(?:\bin )?\b((?:utc|gmt)(?: ?[+−-] ?\d\d?(?::?\d\d)?)?)\b(?: time)?/i,
-  /(?<=:\d\d|[ap]m) ?(\+\d\d:?\d\d)$/i,
+  /(?<=:\d\d|[ap]m) ?(\+\d\d:?\d\d|(?<= )-(?:0\d|1[01]):?[03]0)$/i,
   new RegExp(String.raw`(?:\bin )?\b(${ABBREVIATION})\b(?: time)?`, "i"),
   new RegExp(String.raw`(?<=^|[ (])(?:in )?(${PLACE}) time\b`, "iu"),
-  new RegExp(String.raw`(?<=\S )in (${PLACE})$`, "iu"),
+  new RegExp(String.raw`(?<=\S )in (${PLACE})(?= |$)`, "iu"),
 ];
 
 /** Reads a phrase such as "Friday 6pm" or "every weekday at 8". Throws a `Refusal` unless it understands all of it. */

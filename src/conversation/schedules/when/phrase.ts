@@ -6,7 +6,7 @@ const NUMBER = new RegExp(
   `\\b(?:(${TENS.join("|")})(?:[ -](${NUMBERS.slice(0, 9).join("|")}))?|(${NUMBERS.join("|")}))\\b`,
   "g",
 );
-const FILLER = /\b(?:at|on|in|the|of|and|this|sharp|please)\b|[,.!&@]/g;
+const FILLER = /\b(?:at|on|in|the|of|and|this|by|around|about|sharp|please)\b|[,.!&@]/g;
 
 const REWORDINGS: [RegExp, string][] = [
   [/\b([ap])\.m\b\.?/g, "$1m"],
@@ -18,6 +18,8 @@ const REWORDINGS: [RegExp, string][] = [
   [/\b(?:a )?fortnight\b/g, "2 weeks"],
   [/\btonight\b/g, "today night"],
   [/\bthis (morning|afternoon|evening)\b/g, "today $1"],
+  [/\blast night\b/g, "yesterday night"],
+  [/\bnext week,? (?:on )?([a-z]+day)\b/g, "$1 next week"],
   [/\beveryday\b/g, "every day"],
   [/\b(?:every|each) (.+) of the month\b/g, "$1 of every month"],
   [/\b(?:every|each) (?:second|2nd) (?=[a-z]*(?:day|week|month)\b)/g, "every other "],
