@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../agent/text.ts";
 import type { Trace } from "../agent/trace.ts";
 import { createTelemetry, type Workflow } from "../telemetry/index.ts";
 import { environment, lazy, log } from "./environment.ts";
@@ -13,7 +14,16 @@ interface Group extends Pick<Trace, "workflow" | "groupId"> {
 const LAST_WORDS_MS = 1000;
 
 const groups = new AsyncLocalStorage<Group>();
-const telemetry = lazy(() => createTelemetry(environment().raw, log));
+const telemetry = lazy(() => {
+  const { raw } = environment();
+  try {
+    return createTelemetry(raw, log);
+  } catch (error) {
+    // The variables may be meant for the program's own exporter, which may speak gRPC.
+    log.warn({}, `No spans are sent: ${messageOf(error)}`);
+    return undefined;
+  }
+});
 
 /**
  * Groups the runs that `work` starts under one workflow name and one OpenTelemetry trace, and gives what `work` gives.
@@ -47,7 +57,7 @@ export async function flushTraces(): Promise<void> {
   await telemetry()?.flush();
 }
 
-/** The group of a run that starts now. Throws on a wrong OpenTelemetry setting, before the run has cost anything. */
+/** The group of a run that starts now. It also has the exporter load while the run lasts. */
 export function groupFor(agent: string): Pick<Trace, "workflow" | "groupId"> {
   telemetry();
   const { workflow = agent, groupId = randomUUID() } = groups.getStore() ?? {};
