@@ -6,6 +6,9 @@ import { messageOf } from "../agent/text.ts";
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
+/** The messages that have a `url` field already hold the address. */
+const READABLE = { sync: true, singleLine: true, ignore: "url", translateTime: "SYS:HH:MM:ss" };
+
 export const logEnvSchema = z.object({
   LOG_LEVEL: z
     .string()
@@ -22,13 +25,14 @@ export async function createLog(
   to: typeof process.stdout | typeof process.stderr,
 ): Promise<Log> {
   const stream = to.isTTY
-    ? (await import("pino-pretty")).build({ destination: to.fd, sync: true, singleLine: true, ignore: "url" })
+    ? (await import("pino-pretty")).build({ ...READABLE, destination: to.fd, colorize: to.hasColors() })
     : destination({ fd: to.fd, sync: true });
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino(
+  const log: Log = pino(
     { level, base: null, formatters, serializers: { err: describe }, hooks: { streamWrite: redact } },
     stream,
   );
+  return log;
 }
 
 /** Names the fields to keep, since libraries hang whole requests on their errors, tokens and message text included. */
