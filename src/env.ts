@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
-import { parse } from "dotenv";
 import type { z } from "zod";
+import { faultsIn } from "./env/faults.ts";
+import { readEnvFile, SettingsError, statementsIn, valuesOf } from "./env/file.ts";
+import { secretsIn } from "./env/secrets.ts";
+
+export { SettingsError };
 
 export type RawEnv = Record<string, string>;
 
@@ -11,46 +13,53 @@ export interface Env<Values> {
   raw: RawEnv;
   /** What no log, trace, prompt or reply may show. */
   secrets: string[];
+  /** The settings whose value in `.env` the environment overrides. */
+  overridden: string[];
 }
 
-/** The owner's set-up is wrong. The message names the setting and the mend, and never quotes a value. */
-export class SettingsError extends Error {
-  override readonly name = "SettingsError";
+interface Reading {
+  /** A program that uses the library has a `.env` of its own, so by default only the schema's lines are judged. */
+  wholeFile?: boolean;
+  /** The names of lines to pass over. */
+  without?: readonly string[];
 }
-
-const SECRET_NAME = /(^|_)(TOKEN|KEY|APIKEY|SECRET|PASSWORD|PASS|CREDENTIALS?|WEBHOOK)(_|$)/i;
-const PASSWORD_IN_URL = /^[a-z][\w+]*:\/\/[^/:@]*:([^/]+)@/i;
 
 /** Reads settings from the environment, and from `.env` in the working directory for those that it lacks. */
-export function readEnv<Schema extends z.ZodObject>(schema: Schema): Env<z.output<Schema>> {
-  const raw = { ...withoutBlanks(parse(readEnvFile())), ...withoutBlanks(process.env) };
+export function readEnv<Schema extends z.ZodObject>(
+  schema: Schema,
+  { wholeFile, without = [] }: Reading = {},
+): Env<z.output<Schema>> {
+  const names = Object.keys(schema.shape);
+  const statements = statementsIn(readEnvFile()).filter(({ name = "" }) => !without.includes(name));
+  const faults = faultsIn(statements, names).filter(({ name = "" }) => wholeFile || names.includes(name));
+  if (faults.length > 0) throw new SettingsError(faults.map(({ message }) => message).join("\n"));
+
+  const saved = valuesOf(statements);
+  const given = environment(names);
+  const raw = { ...saved, ...given };
   const parsed = schema.safeParse(raw);
   if (!parsed.success) {
-    const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0] ?? "")} ${message}`.trim());
+    const problems = parsed.error.issues.map(({ path: [name = ""], message }) => {
+      const line = statements.find((statement) => statement.name === name && statement.value)?.line;
+      const place = name in given ? " (set in the environment)" : line ? ` (.env, line ${line})` : "";
+      return `${String(name)} ${message}${place}`.trim();
+    });
     throw new SettingsError([...new Set(problems)].join("\n"));
   }
-  // Parsing cleans a value, such as a token pasted with "Bot " before it, and the clean form is secret too.
-  return { values: parsed.data, raw, secrets: [...secretsIn(raw), ...secretsIn(parsed.data)] };
+  return {
+    values: parsed.data,
+    raw,
+    // An overridden value is still secret, and so is a cleaned one, such as a token without its "Bot ".
+    secrets: [...new Set([saved, given, parsed.data].flatMap(secretsIn))],
+    overridden: names.filter((name) => name in saved && saved[name] !== raw[name]),
+  };
 }
 
-function readEnvFile(): string {
-  try {
-    return legacyHookDecode(readFileSync(".env"));
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") return "";
-    throw new SettingsError(`.env cannot be read (${code}). It must be a file that this user may read.`);
-  }
-}
-
-function withoutBlanks(variables: Record<string, string | undefined>): RawEnv {
-  const trimmed = Object.entries(variables).map(([name, value = ""]) => [name, value.trim()] as const);
-  return Object.fromEntries(trimmed.filter(([, value]) => value !== ""));
-}
-
-function secretsIn(variables: Record<string, unknown>): string[] {
-  return Object.entries(variables).flatMap(([name, value]) => {
-    if (typeof value !== "string") return [];
-    return SECRET_NAME.test(name) ? [value] : (PASSWORD_IN_URL.exec(value)?.slice(1) ?? []);
+/** The process's variables, without empty ones. Docker's `--env-file` leaves quotes on, so `settings` lose theirs. */
+export function environment(settings: readonly string[]): RawEnv {
+  const cleaned = Object.entries(process.env).map(([name, text = ""]) => {
+    const value = settings.includes(name) ? text.trim().replace(/^(["'])(.*)\1$/, "$2") : text;
+    return [name, value.trim()] as const;
   });
+  return Object.fromEntries(cleaned.filter(([, value]) => value !== ""));
 }
