@@ -74,5 +74,9 @@ export function noticesOf(state: RunState): string[] {
   const unknown = Object.values(state.unsettled).map(
     ({ name }) => `\`${name}\` was interrupted, so its outcome is unknown. Check before you ask for it again.`,
   );
-  return [...new Set([...state.notices, ...unknown])];
+  const last = state.frame.messages.at(-1);
+  const isCut = state.frame.finish === "length" && last?.role === "assistant" && !last.calls && last.text.trim() !== "";
+  return [
+    ...new Set([...state.notices, ...unknown, ...(isCut ? ["The answer was cut off at its length limit."] : [])]),
+  ];
 }

@@ -72,6 +72,13 @@ export function withCallsClosed(messages: readonly Message[], why: string): Mess
   return [...messages, ...results];
 }
 
+/** Ends a run that stopped at a tool with a reply, since some servers refuse a user message after a tool's result. */
+export function withReplyLast(messages: readonly Message[]): Message[] {
+  return messages.at(-1)?.role === "tool"
+    ? [...messages, { role: "assistant", text: "[Result shown.]" }]
+    : [...messages];
+}
+
 /** The calls of the last turn that have no result yet. */
 export function openCalls(messages: readonly Message[]): ToolCall[] {
   const { calls, results } = lastTurn(messages);

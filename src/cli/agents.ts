@@ -2,11 +2,8 @@ import { type Agent, isAgentTool, isHandoff, type ToolSource } from "../agent/ag
 import type { Tool } from "../agent/tool.ts";
 import { shippedAgents } from "../agents/index.ts";
 import { SettingsError } from "../env.ts";
-import { calculator } from "../tools/calculator/index.ts";
-import { randomNumber } from "../tools/random.ts";
-import { readPage } from "../tools/read-page.ts";
-import { timeTool } from "../tools/time.ts";
-import { type Weather, weatherTools } from "../tools/weather/index.ts";
+import { standardTools } from "../tools/index.ts";
+import type { Weather } from "../tools/weather/index.ts";
 import type { LoadedConfig } from "./config-file.ts";
 
 /** The shipped agents with the owner's tools and agents worked in. The default comes first. */
@@ -14,13 +11,12 @@ export function assembleAgents(
   config: LoadedConfig,
   parts: { weather: Weather; conversationTools: readonly Tool[]; mcpTools: ToolSource },
 ): [Agent<unknown>, ...Agent<unknown>[]] {
-  const forecasting = weatherTools(parts.weather);
-  const time = timeTool(parts.weather.locate.bind(parts.weather));
-  const builtIn = [...forecasting, time, calculator, randomNumber, readPage, ...parts.conversationTools];
+  const { forecasting, general } = standardTools(parts.weather);
+  const builtIn = [...forecasting, ...general, ...parts.conversationTools];
   const everyday = byName([...builtIn, ...config.tools]);
   const shipped = shippedAgents({
     everyday: [...everyday.values(), parts.mcpTools],
-    weather: [...forecasting, time].map((tool) => everyday.get(tool.name) ?? tool),
+    weather: forecasting.map((tool) => everyday.get(tool.name) ?? tool),
   });
 
   const own =

@@ -1,10 +1,7 @@
 import type { Tool } from "../agent/tool.ts";
 import { readEnv } from "../env.ts";
-import { calculator } from "../tools/calculator/index.ts";
-import { randomNumber } from "../tools/random.ts";
-import { readPage } from "../tools/read-page.ts";
-import { timeTool } from "../tools/time.ts";
-import { createWeather, weatherTools } from "../tools/weather/index.ts";
+import { standardTools } from "../tools/index.ts";
+import { createWeather } from "../tools/weather/index.ts";
 import { weatherEnvSchema, weatherSettings } from "../tools/weather/settings.ts";
 import { lazy } from "./environment.ts";
 
@@ -33,7 +30,6 @@ export type BuiltInTools = Readonly<
  */
 export const builtInTools: () => BuiltInTools = lazy(() => {
   const weather = createWeather(weatherSettings(readEnv(weatherEnvSchema).values));
-  const time = timeTool((place, signal) => weather.locate(place, signal));
-  const tools = [...weatherTools(weather), time, calculator, randomNumber, readPage];
+  const tools = Object.values(standardTools(weather)).flat();
   return Object.fromEntries(tools.map((tool) => [tool.name, tool])) as BuiltInTools;
 });

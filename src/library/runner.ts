@@ -10,6 +10,7 @@ import type { Answer, Outcome, Pause } from "../agent/scope.ts";
 import { type Approval, noticesOf } from "../agent/state.ts";
 import { messageOf } from "../agent/text.ts";
 import { shorten, SpanRecorder, type Trace } from "../agent/trace.ts";
+import { withReplyLast } from "../agent/transcript.ts";
 import { redact } from "./environment.ts";
 import { resolveModel } from "./models.ts";
 import { ApprovalError, type PausedRun, type RunResult } from "./results.ts";
@@ -152,18 +153,16 @@ export class Runner<Output> {
     if (finish === "refusal") throw new OutputError(`The model declined: ${text}`);
     if (!endsInResult && !text.trim())
       throw new OutputError(`The model gave no answer${finish === "length" ? " within its length limit" : ""}.`);
-    const cut = finish === "length" && !endsInResult ? ["The answer was cut off at its length limit."] : [];
     return {
       status: "answered",
       // The agent that took over may have an `outputType` of its own, of which the caller's types know nothing.
       finalOutput: (this.#agent.options.outputType ? value : text) as Output,
       lastAgent: agent,
       usage: state.usage,
-      // Some servers refuse a user message straight after a tool's result.
-      history: endsInResult ? [...messages, { role: "assistant", text: "[Result shown.]" }] : messages,
+      history: withReplyLast(messages),
       attachments: state.attachments,
       credits: state.credits,
-      notices: [...noticesOf(state), ...cut],
+      notices: noticesOf(state),
       trace: this.#trace("answered", agent, text),
     };
   }

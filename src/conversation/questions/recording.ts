@@ -1,6 +1,6 @@
 import { preciseNow } from "../../agent/clock.ts";
 import { shorten, type Trace } from "../../agent/trace.ts";
-import type { Message } from "../../agent/transcript.ts";
+import { type Message, withReplyLast } from "../../agent/transcript.ts";
 import type { Services } from "../services.ts";
 import type { Reply } from "../surface.ts";
 import type { Job, Run } from "./job.ts";
@@ -28,14 +28,7 @@ export async function record(services: Services, job: Job, reply: Reply, message
 /** A run that broke off is kept only as far as later ones need it, so that whatever broke it cannot break them. */
 function exchangeOf({ prompt, state }: Run, reply: Reply): Message[] | undefined {
   const asked: Message = { role: "user", text: prompt };
-  if (reply.kind === "answer") {
-    const steps = state.frame.messages.slice(1);
-    return [
-      asked,
-      ...steps,
-      ...(steps.at(-1)?.role === "tool" ? [{ role: "assistant", text: "[Result shown.]" } as const] : []),
-    ];
-  }
+  if (reply.kind === "answer") return withReplyLast([asked, ...state.frame.messages.slice(1)]);
   if (reply.kind === "approval" || (reply.kind === "failure" && !state.hasActed)) return undefined;
   const acted = state.hasActed ? [`Tools that had run: ${state.toolsUsed.join(", ")}.`, ...reply.notices] : [];
   return [asked, { role: "assistant", text: `[${["Not answered.", reply.text, ...acted].join(" ")}]` }];

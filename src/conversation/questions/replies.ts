@@ -48,9 +48,7 @@ export function replyTo({ policy, redact }: Services, job: Job, outcome: Outcome
     return retryable(notice(job, "failure", `The model ${why}.`));
   }
 
-  const reply = { ...notice(job, "answer", fenceJson(text)), agent, credits, attachments };
-  if (frame?.finish === "length") reply.notices.push("The answer was cut off at its length limit.");
-  return reply;
+  return { ...notice(job, "answer", fenceJson(text)), agent, credits, attachments };
 }
 
 /** One short message that names the cause. The detail goes to the log, and an unknown error's text no further. */
