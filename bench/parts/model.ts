@@ -1,10 +1,10 @@
-// Measures the CPU that one model call costs this process: node test/model/cpu.ts
+// Measures the CPU that one model call costs this process: node bench/parts/model.ts
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { SILENT } from "../../src/agent/log.ts";
 import type { Message } from "../../src/agent/transcript.ts";
 import { createModels } from "../../src/model/index.ts";
-import { startModel } from "../support/model.ts";
+import { startModel } from "../../test/support/model.ts";
 
 const WARM_UP = 200;
 const CALLS = 800;
