@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { REST, type RequestData, type RequestMethod, type RouteLike } from "@discordjs/rest";
+import { messageOf } from "../agent/text.ts";
+import type { DiscordSettings } from "./settings.ts";
+
+/** Of Discord's 50 requests a second, the rest are kept for answers. */
+const BUSY_AT_REQUESTS = 30;
+const LONGEST_PAUSE_MS = 15_000;
+
+export const BAD_TOKEN =
+  "Discord refused DISCORD_TOKEN. Reset the token on the Bot page of the Developer Portal, and set the new one.";
+
+/** A failed call. The library's own errors hold the URL, with any interaction token, and the text that was sent. */
+export class DiscordError extends Error {
+  override readonly name = "DiscordError";
+  /** 0 when no reply came. */
+  readonly status: number;
+  /** Discord's JSON error code, or 0. */
+  readonly code: number;
+
+  constructor(failure: unknown) {
+    const { status, code } = failure as { status?: unknown; code?: unknown };
+    const reason = messageOf(failure) || String(code);
+    super(
+      status === undefined
+        ? `Discord could not be reached: ${reason}`
+        : status === 401 && !code
+          ? BAD_TOKEN
+          : `Discord answered ${Number(status)}: ${reason}`,
+    );
+    this.status = typeof status === "number" ? status : 0;
+    this.code = typeof code === "number" && this.status > 0 ? code : 0;
+  }
+}
+
+/** Whether Discord itself said no, so that asking again cannot help; with `codes`, for one of those reasons. */
+export function isRefused(error: unknown, ...codes: number[]): boolean {
+  if (!(error instanceof DiscordError) || error.status < 400 || error.status >= 500) return false;
+  return codes.length > 0 ? codes.includes(error.code) : error.code > 0 || error.status === 413;
+}
+
+/** For `catch`: what Discord will not give is absent, and an outage is still an error. */
+export function absentIfRefused(error: unknown): undefined {
+  if (!isRefused(error)) throw error;
+}
+
+/** Tries a step until it works or fails for good, with growing pauses. */
+export async function persist<T>(
+  step: () => Promise<T>,
+  options: { patienceMs: number; signal?: AbortSignal; onFailure?: (error: unknown) => void },
+): Promise<T> {
+  const deadline = Date.now() + options.patienceMs;
+  for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    try {
+      return await step();
+    } catch (error) {
+      const isHopeless = isRefused(error) || (error instanceof DiscordError && error.status === 401);
+      if (isHopeless || Date.now() + pauseMs > deadline) throw error;
+      options.onFailure?.(error);
+      await sleep(pauseMs, undefined, { signal: options.signal });
+    }
+  }
+}
+
+/** Discord's REST API. Every failure is a `DiscordError`, and a 429 is waited out. */
+export class Api {
+  readonly rest: REST;
+  /** Discord exempts interactions from the global limit, and has no nonce that would make a blind retry safe. */
+  readonly #hooks: REST;
+  readonly #onBadToken: ((error: DiscordError) => void) | undefined;
+  #pending = 0;
+
+  constructor(settings: Pick<DiscordSettings, "token" | "apiUrl">, onBadToken?: (error: DiscordError) => void) {
+    // The library keeps a queue for each channel and interaction until it is swept.
+    const options = { api: settings.apiUrl, handlerSweepInterval: 30_000 };
+    this.rest = new REST(options).setToken(settings.token);
+    this.#hooks = new REST({ ...options, retries: 0, globalRequestsPerSecond: Infinity });
+    this.#onBadToken = onBadToken;
+  }
+
+  /** Near Discord's limit, where whatever is not an answer should wait. */
+  get isBusy(): boolean {
+    const { globalReset, globalRemaining, options } = this.rest;
+    const used = Date.now() < globalReset ? options.globalRequestsPerSecond - globalRemaining : 0;
+    return used + this.#pending >= BUSY_AT_REQUESTS;
+  }
+
+  get<T>(route: RouteLike, query: Record<string, string> = {}, signal?: AbortSignal): Promise<T> {
+    return this.call("GET", route, { query: new URLSearchParams(query), signal });
+  }
+
+  async call<T>(method: `${RequestMethod}`, fullRoute: RouteLike, data: RequestData = {}): Promise<T> {
+    this.#pending += 1;
+    try {
+      return (await this.rest.request({ ...data, fullRoute, method: method as RequestMethod })) as T;
+    } catch (failure) {
+      const error = new DiscordError(failure);
+      if (error.status === 401) this.#onBadToken?.(error);
+      throw error;
+    } finally {
+      this.#pending -= 1;
+    }
+  }
+
+  /** One try of a call that an interaction's token authorises. */
+  async hook<T>(method: `${RequestMethod}`, fullRoute: RouteLike, data: RequestData = {}): Promise<T> {
+    try {
+      return (await this.#hooks.request({ ...data, fullRoute, method: method as RequestMethod, auth: false })) as T;
+    } catch (failure) {
+      throw new DiscordError(failure);
+    }
+  }
+}

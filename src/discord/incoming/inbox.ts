@@ -1,0 +1,122 @@
+import {
+  type APIMessage,
+  GatewayDispatchEvents as Event,
+  type GatewayDispatchPayload,
+  type GatewayMessageUpdateDispatchData,
+  MessageType,
+} from "discord-api-types/v10";
+import { LRUCache } from "lru-cache";
+import { type Bot, inBackground, logFailure, throughOutage } from "../bot.ts";
+import { timeOf } from "../ids.ts";
+import type { Thread } from "../servers/atlas.ts";
+import { placeOf } from "../servers/visits.ts";
+import { Lanes } from "./lanes.ts";
+import { askMention, type Mention } from "./mentions.ts";
+import { isByPerson, isSpeech, mentionsBot, questionText } from "./posts.ts";
+
+const COMMENT_FOLLOWS_MS = 10_000;
+
+/** Sorts message events: the few that are for the bot go to their channel's lane, and the rest cost next to nothing. */
+export class Inbox {
+  readonly lanes: Lanes;
+  readonly #bot: Bot;
+  /** Messages that were taken for questions. The conversation knows the older ones. */
+  readonly #taken = new LRUCache<string, true>({ max: 10_000 });
+  readonly #deleted = new LRUCache<string, true>({ max: 10_000 });
+  /** By channel and author. */
+  readonly #forwards = new LRUCache<string, APIMessage>({ max: 500, ttl: COMMENT_FOLLOWS_MS, ttlAutopurge: true });
+
+  constructor(bot: Bot) {
+    this.#bot = bot;
+    this.lanes = new Lanes(bot.attached, logFailure(bot, "Handling a message"));
+  }
+
+  event({ t: event, d: data }: GatewayDispatchPayload): void {
+    if (event === Event.MessageCreate) this.#created({ message: data, serverId: data.guild_id });
+    else if (event === Event.MessageUpdate) this.#edited(data);
+    else if (event === Event.MessageDelete) this.#removed(data.channel_id, [data.id]);
+    else if (event === Event.MessageDeleteBulk) this.#removed(data.channel_id, data.ids);
+  }
+
+  wasDeleted(messageId: string): boolean {
+    return this.#deleted.has(messageId);
+  }
+
+  /** Whether a message is for the bot. Call it in the channel's lane. */
+  async isQuestion({ message, serverId }: Mention): Promise<boolean> {
+    const bot = this.#bot;
+    if (!isByPerson(message)) return false;
+    if (serverId === undefined || mentionsBot(bot, bot.atlas.peek(serverId), message)) return true;
+    if (!this.#mayFollow(this.#threadOf(serverId, message))) return false;
+    return throughOutage(bot, "Reading a thread's settings", async () => {
+      const { server, channel } = await bot.atlas.locate(serverId, message.channel_id);
+      return (await bot.conversation.services.settings.inForce(placeOf(bot, server, channel))).followsThreads === true;
+    });
+  }
+
+  /** Asks a question, unless it was taken before or is deleted already. Call it in the channel's lane. */
+  async take(mention: Mention): Promise<void> {
+    const { id } = mention.message;
+    if (this.#taken.has(id) || this.#deleted.has(id)) return;
+    this.#taken.set(id, true);
+    await askMention(this.#bot, mention);
+  }
+
+  #created(mention: Mention): void {
+    const bot = this.#bot;
+    const { message, serverId } = mention;
+    const { id, channel_id: channel, author } = message;
+    const thread = this.#threadOf(serverId, message);
+    if (thread && (id === channel || message.type === MessageType.ThreadStarterMessage)) thread.mayHaveStarter = true;
+    if (author.id === bot.application.botId || !isSpeech(message)) return;
+
+    const pass = (): void => {
+      if (thread) thread.lastUnread = id;
+      if (message.message_snapshots?.length) this.#forwards.set(`${channel} ${author.id}`, message);
+    };
+    const mayBeQuestion = !serverId || this.#mayFollow(thread) || mentionsBot(bot, bot.atlas.peek(serverId), message);
+    if (!mayBeQuestion) return pass();
+    void this.lanes.add(channel, timeOf(id), async () => {
+      if (!(await this.isQuestion(mention))) return pass();
+      const forward = this.#forwards.get(`${channel} ${author.id}`);
+      if (forward) this.#forwards.delete(`${channel} ${author.id}`);
+      await this.take({ ...mention, forward });
+    });
+  }
+
+  /** A link preview or a new thread also updates a message, without an edit. */
+  #edited(message: GatewayMessageUpdateDispatchData): void {
+    const bot = this.#bot;
+    const { id, channel_id: channelId, guild_id: serverId, member, author: user } = message;
+    if (!message.edited_timestamp || !message.content || !isByPerson(message)) return;
+    void this.lanes.add(channelId, Date.now(), async () => {
+      const server = bot.atlas.peek(serverId);
+      const asker = { id: user.id, roles: member?.roles ?? [] };
+      const text = questionText({ bot, server, asker }, message);
+      if (text) await bot.conversation.controls.edit(id, text);
+    });
+  }
+
+  #removed(channel: string, ids: readonly string[]): void {
+    const bot = this.#bot;
+    const messages = ids.map((id) => ({ id, at: timeOf(id) }));
+    for (const id of ids) this.#deleted.set(id, true);
+    const forget = async (): Promise<void> => {
+      await bot.conversation.forgetMessages(channel, messages);
+      // A thread has the id of the message that it hangs from, and its history may quote that.
+      for (const message of messages)
+        if (message.id !== channel && (await bot.conversation.services.histories.directory.has(message.id)))
+          await bot.conversation.forgetMessages(message.id, [message]);
+    };
+    void this.lanes.add(channel, Date.now(), async () => inBackground(bot, "Forgetting a deleted message", forget));
+  }
+
+  #threadOf(serverId: string | undefined, message: APIMessage): Thread | undefined {
+    return this.#bot.atlas.peek(serverId)?.channels.get(message.channel_id)?.thread;
+  }
+
+  #mayFollow(thread: Thread | undefined): boolean {
+    const { readsContent, botId } = this.#bot.application;
+    return readsContent && thread?.openedBy === botId;
+  }
+}

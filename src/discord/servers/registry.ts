@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { Services } from "../../conversation/services.ts";
+import type { Place } from "../../conversation/visit.ts";
+import type { Table } from "../../store/table.ts";
+
+const MAX_DMS = 100;
+
+const recordSchema = z.union([
+  /** Under `server:<id>`: its channels in which, or in whose threads, the bot was used. Under `dms`: the latest DMs. */
+  z.object({ channels: z.array(z.string()) }),
+  /** Under `mark:<shard>/<count>`: every message that the shard was sent before `at` has been dealt with. */
+  z.object({ shard: z.number(), shardCount: z.number(), at: z.number() }),
+]);
+
+type Entry = z.infer<typeof recordSchema>;
+export type Mark = Extract<Entry, { at: number }>;
+
+/** Where the bot has been used, and until when it was listening: what it needs to find out what it missed. */
+export class Registry {
+  readonly #table: Table<Entry>;
+  /** By key. It may lack what other processes have written since `load`. */
+  readonly #channels = new Map<string, readonly string[]>();
+  #marks: Mark[] = [];
+
+  constructor({ store }: Services) {
+    this.#table = store.table({ name: "discord", schema: recordSchema });
+  }
+
+  /** Reads one record for each server that was ever served, and none for their channels. */
+  async load(): Promise<void> {
+    const marks: Mark[] = [];
+    for await (const [key, record] of this.#table.entries(() => {}))
+      if ("at" in record) marks.push(record);
+      else if (!this.#channels.has(key)) this.#channels.set(key, record.channels);
+    this.#marks = marks;
+  }
+
+  /** As they stood at `load`, under whatever shard counts were in use. */
+  get marks(): readonly Mark[] {
+    return this.#marks;
+  }
+
+  servers(): string[] {
+    return this.#channels
+      .keys()
+      .flatMap((key) => (key.startsWith("server:") ? [key.slice("server:".length)] : []))
+      .toArray();
+  }
+
+  /** With no server: the DMs, the latest first. */
+  channelsOf(server: string | undefined): readonly string[] | undefined {
+    return this.#channels.get(keyOf(server));
+  }
+
+  /** Writes only for a channel that is new to it. */
+  async note({ kind, server, parent, channel }: Place): Promise<void> {
+    const id = parent ?? channel;
+    const position = this.channelsOf(server)?.indexOf(id) ?? -1;
+    if (kind === "personal" || (position >= 0 && (server !== undefined || position < MAX_DMS / 2))) return;
+    const room = server === undefined ? MAX_DMS : Infinity;
+    await this.#change(server, (channels) => [id, ...channels.filter((other) => other !== id)].slice(0, room));
+  }
+
+  async dropChannel(server: string, channel: string): Promise<void> {
+    if (this.channelsOf(server)?.includes(channel))
+      await this.#change(server, (channels) => channels.filter((other) => other !== channel));
+  }
+
+  async dropServer(server: string): Promise<void> {
+    await this.#table.delete(keyOf(server));
+    this.#channels.delete(keyOf(server));
+  }
+
+  saveMarks(marks: readonly Mark[]): Promise<void> {
+    return this.#table.setMany(marks.map((mark) => [`mark:${mark.shard}/${mark.shardCount}`, mark]));
+  }
+
+  async #change(server: string | undefined, change: (channels: readonly string[]) => string[]): Promise<void> {
+    const { channels } = await this.#table.update(keyOf(server), (record) => ({
+      channels: change(record && "channels" in record ? record.channels : []),
+    }));
+    this.#channels.set(keyOf(server), channels);
+  }
+}
+
+function keyOf(server: string | undefined): string {
+  return server === undefined ? "dms" : `server:${server}`;
+}
