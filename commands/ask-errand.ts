@@ -1,4 +1,5 @@
-import { ApplicationCommandType, type MessageContextMenuCommandInteraction } from "discord.js";
+import type { MessageContextMenuCommandInteraction } from "discord.js";
+import { ApplicationCommandType } from "discord-api-types/v10";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 

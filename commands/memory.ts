@@ -1,4 +1,5 @@
-import { ButtonStyle, ComponentType, type InteractionEditReplyOptions } from "discord.js";
+import type { InteractionEditReplyOptions } from "discord.js";
+import { ButtonStyle, ComponentType } from "discord-api-types/v10";
 import { clip } from "../src/agent/text.ts";
 import type { Fact } from "../src/conversation/facts.ts";
 import type { Command } from "../src/discord/command.ts";

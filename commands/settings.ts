@@ -1,12 +1,12 @@
+import type { ChatInputCommandInteraction } from "discord.js";
 import {
   type APIApplicationCommandChannelOption,
   ChannelType,
-  type ChatInputCommandInteraction,
   ApplicationCommandOptionType as Option,
   ApplicationIntegrationType,
   InteractionContextType,
   PermissionFlagsBits,
-} from "discord.js";
+} from "discord-api-types/v10";
 import { MAX_INSTRUCTIONS_CHARS, type Settings, type SettingsScope } from "../src/conversation/channel-settings.ts";
 import { Refusal } from "../src/conversation/gate.ts";
 import type { Services } from "../src/conversation/services.ts";

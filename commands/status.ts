@@ -2,6 +2,7 @@ import type { ChatInputCommandInteraction } from "discord.js";
 import { clip } from "../src/agent/text.ts";
 import type { Refusal } from "../src/conversation/gate.ts";
 import type { Command, Invocation } from "../src/discord/command.ts";
+import { withLift } from "../src/discord/outgoing/words.ts";
 import { StoreError } from "../src/store/table.ts";
 import type { Kit } from "./kit.ts";
 import { count, literal, say } from "./shared/text.ts";
@@ -11,7 +12,7 @@ type Asking = Invocation<Kit, ChatInputCommandInteraction>;
 /** How a finding bears on a question asked now, worst first. */
 const LEVELS = {
   stops: { mark: "❌", verdict: "I would not answer you here." },
-  hinders: { mark: "⚠️", verdict: "I would take your question here, but something may keep my answer from you." },
+  hinders: { mark: "⚠️", verdict: "I would take your question here, but something may get in the way." },
   fine: { mark: "✅", verdict: "I would answer you here." },
   limits: { mark: "ℹ️" },
 };
@@ -75,8 +76,7 @@ async function budgetAndStore({ conversation, visit }: Asking): Promise<Finding[
 }
 
 function stoppedBy({ reason, message, liftsAt }: Refusal): Finding {
-  const lifts = liftsAt === undefined ? "" : ` It lifts <t:${Math.ceil(liftsAt / 1000)}:R>.`;
-  return { topic: reason === "budget" ? "Budget" : "Queue", level: "stops", text: message + lifts };
+  return { topic: reason === "budget" ? "Budget" : "Queue", level: "stops", text: withLift(message, liftsAt) };
 }
 
 function inDiscord({ interaction, visit, bot }: Asking): Finding[] {

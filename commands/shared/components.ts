@@ -4,7 +4,7 @@ import {
   type APIComponentInMessageActionRow as Component,
   ButtonStyle,
   ComponentType,
-} from "discord.js";
+} from "discord-api-types/v10";
 
 export function row(...components: Component[]): APIActionRowComponent<Component> {
   return { type: ComponentType.ActionRow, components };

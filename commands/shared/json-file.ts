@@ -1,6 +1,7 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { type CommandInteraction, DiscordAPIError, MessageFlags, RESTJSONErrorCodes } from "discord.js";
+import type { CommandInteraction } from "discord.js";
+import { MessageFlags, RESTJSONErrorCodes } from "discord-api-types/v10";
 import { Refusal } from "../../src/conversation/gate.ts";
 
 /** A boosted server takes larger files, but a whole request may not pass 25 MiB. */
@@ -23,7 +24,7 @@ export async function sendJson(
     await interaction.editReply({ content, files: first && [first] });
     for (const part of rest) await interaction.followUp({ files: [part], flags: MessageFlags.Ephemeral });
   } catch (error) {
-    if (!(error instanceof DiscordAPIError && error.code === RESTJSONErrorCodes.MissingPermissions)) throw error;
+    if ((error as { code?: unknown }).code !== RESTJSONErrorCodes.MissingPermissions) throw error;
     throw new Refusal("invalid", "I lack Attach Files here. Use this command in a DM with me.");
   }
 }

@@ -1,6 +1,8 @@
-import { type CommandInteraction, PermissionFlagsBits } from "discord.js";
+import type { CommandInteraction } from "discord.js";
+import { PermissionFlagsBits } from "discord-api-types/v10";
 import type { Report } from "../../src/agent/shortcut.ts";
 import { clip } from "../../src/agent/text.ts";
+import { creditLink, smallPrint } from "../../src/discord/outgoing/words.ts";
 import { literal, say } from "./text.ts";
 
 const BLUE = 0x3b82f6;
@@ -22,8 +24,8 @@ export async function showReport(interaction: CommandInteraction, report: Report
   const title = clip(literal(report.title), TITLE_CHARS);
   const fields = report.fields.map(({ name, value }) => ({ name: literal(name), value: literal(value) }));
   const footnotes = [
-    ...report.credits.map((credit) => `-# [${literal(credit.text)}](<${credit.url}>)`),
-    ...(chart && !mayAttach ? ["-# The chart needs the Attach Files permission, which I lack here."] : []),
+    ...report.credits.map((credit) => smallPrint(creditLink(credit))),
+    ...(chart && !mayAttach ? [smallPrint("The chart needs the Attach Files permission, which I lack here.")] : []),
   ];
   if (!interaction.appPermissions.has(PermissionFlagsBits.EmbedLinks)) {
     const rows = fields.map(({ name, value }) => `**${name}:** ${value}`);

@@ -26,8 +26,10 @@ export async function runShortcut(
   input: string | null | ((context: RunContext) => Promise<Report>),
 ): Promise<void> {
   const { interaction, conversation, visit, kit } = invocation;
-  if (!mayRun(invocation, name))
-    throw new Refusal("access", `The bot's owner has limited /${name} to roles that you do not have.`);
+  if (!mayRun(invocation, name)) {
+    const refusal = new Refusal("access", `The bot's owner has limited /${name} to roles that you do not have.`);
+    throw conversation.services.gate.turnAway(visit, refusal);
+  }
 
   const context = await conversation.contextOf(visit);
   const work = typeof input === "function" ? input(context) : kit.shortcuts[name].run(input ?? "", context);

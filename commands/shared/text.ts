@@ -1,9 +1,12 @@
-import { type CommandInteraction, MessageFlags } from "discord.js";
+import type { CommandInteraction } from "discord.js";
+import { MessageFlags } from "discord-api-types/v10";
+import { literal as literalInLine } from "../../src/discord/outgoing/words.ts";
 import { splitMessage } from "../../src/discord/text/split.ts";
 
-/** Makes a text show as it was typed: no formatting, mention or link. */
+/** Makes a text show as it was typed. Unlike a name within a line, it may start lines, where more counts as markup. */
 export function literal(text: string): string {
-  return text.replaceAll(/[\\*_~`|<>[\]#@]|:(?=\/\/)|(?<=^ *)-|(?<=^ *\d{1,9})\.(?= )/gm, "\\$&");
+  const lines = text.split("\n").map((line) => literalInLine(line).trim());
+  return lines.join("\n").replaceAll(/^[#>-]|(?<=^\d{1,9})\.(?= )|@(?=everyone|here)/gm, "\\$&");
 }
 
 /** Such as "1,200 tokens" or "1 question". */
