@@ -59,7 +59,7 @@ async function openPlayground({
     button: (name) => page.getByRole("button", { name, exact: true }),
     sees: (text) =>
       page.locator("#turns, #run, #composer, #connection").getByText(text).filter({ visible: true }).first().waitFor(),
-    async say(text) {
+    say: async (text) => {
       await page.getByLabel("Message").fill(text);
       await page.keyboard.press("Enter");
     },
@@ -94,7 +94,7 @@ test("a briefing shows its steps and its chart, and its trace a waterfall beside
   for (const [question, name, input] of [
     ["What is 17.5% of 240?", "calculator", { expression: "0.175*240" }],
     ["Is it cold in Berlin?", "get_current_weather", { place: "Berlin" }],
-  ]) {
+  ] as const) {
     model.queue(
       { calls: [{ name, arguments: input }], delayMs: 200 },
       ({ messages }) => `Here: ${messages.at(-1).text}`,
@@ -286,4 +286,22 @@ test("fits a phone, and follows the system's theme", async () => {
   expect(await red()).toBeGreaterThan(200);
   await page.emulateMedia({ colorScheme: "dark" });
   expect(await red()).toBeLessThan(50);
+});
+
+test("the list of runs goes back a page at a time", async () => {
+  const { page, say, button } = await openPlayground();
+  for (let count = 1; count <= 52; count++) {
+    await say(`Question ${count}`);
+    await page
+      .getByRole("link", { name: "Details" })
+      .nth(count - 1)
+      .waitFor();
+  }
+  await page.getByRole("link", { name: "Traces" }).click();
+  await button("Older runs").click();
+  await page.locator("#runs a:focus", { hasText: "Question 2" }).waitFor();
+  expect(await page.locator("#runs b").allTextContents()).toEqual(
+    Array.from({ length: 52 }, (_, at) => `Question ${52 - at}`),
+  );
+  expect(await button("Older runs").count()).toBe(0);
 });

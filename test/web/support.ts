@@ -72,11 +72,7 @@ export async function startPlayground({ env = {}, ...webOptions } = {}) {
   });
 
   /** With node:http, since fetch will not set Host. */
-  function open(
-    method,
-    path,
-    { body = undefined, token = playground.link.searchParams.get("token"), headers = {} } = {},
-  ) {
+  function open(method, path, { body = "", token = playground.link.searchParams.get("token"), headers = {} } = {}) {
     const all = { ...(token && { authorization: `Bearer ${token}` }), ...headers };
     return new Promise((resolve, reject) =>
       request({ host: "127.0.0.1", port: playground.link.port, method, path, headers: all, agent: false }, resolve)
@@ -117,7 +113,7 @@ export async function startPlayground({ env = {}, ...webOptions } = {}) {
   return Object.assign(playground, {
     send,
     follow,
-    say: async (text, agent = undefined) => (await send("POST", "/api/chat", { body: { text, agent } })).body.id,
+    say: async (text, agent?: string) => (await send("POST", "/api/chat", { body: { text, agent } })).body.id,
     press: (id, action, round = 0) => send("POST", `/api/chat/${id}/${action}`, { body: { round } }),
     restart: () => stop().then(start),
   });
