@@ -26,23 +26,29 @@ export function confirmation({ kind, dueAt, repeat }: Timed, zone: string | unde
 }
 
 export function reminderText({ text, dueAt }: Timed, now: number): string {
-  return `Reminder${lateness(dueAt, now)}: ${text}`;
+  return `Reminder ${occasion(dueAt, now)}: ${text}`;
 }
 
 export function leadLine(prompt: Timed, now: number): string {
-  return `Scheduled prompt${lateness(prompt.dueAt, now)}: ${subjectOf(prompt)}`;
+  return `Scheduled prompt ${occasion(prompt.dueAt, now)}: ${excerpt(prompt)}`;
 }
 
 export function refusalText(prompt: Timed, { message, liftsAt }: Refusal): string {
   const lifts = liftsAt === undefined ? "" : ` The limit lifts ${timestamp(liftsAt, "R")}.`;
   const next = prompt.repeat ? " It stays scheduled." : "";
-  return `Your scheduled prompt did not run: ${subjectOf(prompt)}\n${message}${lifts}${next}`;
+  return `Your prompt for ${timestamp(prompt.dueAt, "f")} did not run: ${excerpt(prompt)}\n${message}${lifts}${next}`;
 }
 
 export function alertText(label: string, spells: readonly { description: string }[]): string {
   return [`Weather watch for ${label}:`, ...spells.map(({ description }) => `- ${description}`)].join("\n");
 }
 
-function lateness(dueAt: number, now: number): string {
-  return now - dueAt > LATE_MS ? ` (late: it was due ${timestamp(dueAt, "f")})` : "";
+/** As inline code, so that markup which the cut left open cannot run on into what follows. */
+function excerpt(prompt: Timed): string {
+  return `\`${subjectOf(prompt).replaceAll("`", "'")}\``;
+}
+
+/** A message that may have been sent is looked for by its text, so the time tells one firing from another. */
+function occasion(dueAt: number, now: number): string {
+  return `for ${timestamp(dueAt, "f")}${now - dueAt > LATE_MS ? " (late)" : ""}`;
 }

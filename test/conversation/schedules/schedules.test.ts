@@ -8,7 +8,7 @@ const SOUTH: Place = { kind: "channel", channel: "lobby", server: "south" };
 const DM: Place = { kind: "dm", channel: "dm" };
 const FROST = { startsAt: START + 10 * HOUR, endsAt: START + 16 * HOUR, description: "Frost, down to -3°C" };
 const LEEDS_FROST = { place: "Leeds", condition: "frost" } as const;
-const texts = (stage) => stage.posts.map(({ text }) => text);
+const texts = (stage) => stage.posts.map(({ text }) => text.replace(/ for <t:\d+:f>/, ""));
 
 function down() {
   throw new Error("Down.");
@@ -25,7 +25,7 @@ describe("a reminder", () => {
     await stage.goTo(due + 30_000);
     await stage.goTo(due + DAY);
     expect(stage.posts).toMatchObject([
-      { text: "Reminder: tea, [secret]", ping: MEMBER, place: PLACE, maybeSent: false },
+      { text: `Reminder for <t:${due / 1000}:f>: tea, [secret]`, ping: MEMBER, place: PLACE, maybeSent: false },
     ]);
     expect(await bot.list()).toEqual([]);
   });
@@ -38,10 +38,21 @@ describe("a reminder", () => {
     vi.setSystemTime(Date.parse("2027-03-13T20:00Z"));
     const second = await stage.start();
     await stage.wait(5000);
-    expect(texts(stage)).toEqual([
-      `Reminder (late: it was due <t:${Date.parse("2027-03-11T13:00Z") / 1000}:f>): pills`,
+    expect(stage.posts).toMatchObject([
+      { text: `Reminder for <t:${Date.parse("2027-03-11T13:00Z") / 1000}:f> (late): pills` },
     ]);
     expect(await second.list()).toMatchObject([{ dueAt: Date.parse("2027-03-14T12:00Z") }]);
+  });
+
+  test("is not taken for an earlier one with the same words after an outage", async () => {
+    const stage = await openStage();
+    const bot = await stage.start();
+    for (const when of ["in 10 minutes", "in 20 minutes"]) await bot.set(when, "tea");
+    stage.onStep = (step) => step === "before post" && down();
+    for (const minutes of [10, 20]) await stage.goTo(START + minutes * MINUTE + 30_000);
+    stage.onStep = () => {};
+    await stage.goTo(START + HOUR);
+    expect(texts(stage)).toEqual(["Reminder: tea", "Reminder: tea"]);
   });
 
   test("is not repeated when the machine's clock is set back", async () => {
@@ -126,7 +137,9 @@ describe("a scheduled prompt", () => {
     await bot.set("in 1 hour", "post the forecast", { isPrompt: true });
     stage.calls.push({ id: "1", name: "set_reminder", arguments: '{"when":"in 1 hour","what":"again","run":true}' });
     await stage.goTo(START + HOUR + 30_000);
-    expect(stage.answers).toMatchObject([{ lead: "Scheduled prompt: post the forecast", text: "Sunny." }]);
+    expect(stage.answers).toMatchObject([
+      { lead: `Scheduled prompt for <t:${(START + HOUR) / 1000}:f>: \`post the forecast\``, text: "Sunny." },
+    ]);
     expect(stage.requests.at(-1)!.messages.at(-1)!.text).toContain("cannot set schedules");
     expect(await bot.list()).toEqual([]);
   });
@@ -137,7 +150,7 @@ describe("a scheduled prompt", () => {
     await bot.set("every hour", "news", { isPrompt: true });
     for (const hours of [1, 2, 3]) await stage.goTo(START + hours * HOUR + 30_000);
     expect(stage.requests).toHaveLength(1);
-    expect(texts(stage)).toEqual([expect.stringMatching(/did not run: news\n.*limit.*lifts <t:/)]);
+    expect(texts(stage)).toEqual([expect.stringMatching(/did not run: `news`\n.*limit.*lifts <t:/)]);
     expect(stage.logs.filter((line) => line.startsWith("Turned away"))).toHaveLength(2);
     await stage.goTo(START + DAY + 30_000);
     expect(stage.answers).toHaveLength(2);

@@ -134,7 +134,7 @@ export async function openStage() {
     },
     async post(note) {
       stage.onStep("before post");
-      const isCopy = ({ id, text }) => id === note.id && text === note.text;
+      const isCopy = ({ text }) => text === note.text;
       if (!note.maybeSent || !stage.posts.some(isCopy)) stage.posts.push(note);
       stage.onStep("after post");
     },
