@@ -3,11 +3,13 @@ import { text as readText } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { messageOf } from "../agent/text.ts";
 import type { Conversation } from "../conversation/conversation.ts";
+import { Refusal } from "../conversation/gate.ts";
+import { findAgent } from "../conversation/services.ts";
 import { localVisit } from "../conversation/visit.ts";
 import { openCore } from "./core.ts";
 import { createLog } from "./log.ts";
 import { readSettings } from "./settings.ts";
-import { askApproval, show, Terminal } from "./terminal.ts";
+import { askApproval, INTERRUPTED, show, Terminal } from "./terminal.ts";
 
 const OPTIONS = { agent: { type: "string" }, continue: { type: "boolean", short: "c" } } as const;
 
@@ -38,20 +40,40 @@ async function converse(
   const terminal = new Terminal();
   const visit = localVisit("terminal");
   const id = randomUUID();
+  const { agents } = conversation.services;
+  if (options.agent !== undefined && !findAgent({ agents }, options.agent))
+    throw new Error(`--agent must be one of: ${agents.map(({ name }) => name).join(", ")}.`);
   await conversation.attach(terminal);
   if (!options.continue) await conversation.reset(visit);
 
   const question = { id, askedAt: Date.now(), visit, text, agent: options.agent, route: null };
   const admission = await conversation.ask({ ...question, surface: terminal.name, workflow: "Terminal" });
   if (admission.status === "refused") throw admission.refusal;
-  process.once("SIGINT", () => conversation.controls.stop(visit, id));
+
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  signal.addEventListener("abort", () => {
+    try {
+      conversation.controls.stop(visit, id);
+    } catch (error) {
+      // The answer came first.
+      if (!(error instanceof Refusal)) throw error;
+    }
+  });
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort());
 
   for (;;) {
     const reply = await terminal.nextReply();
     if (reply.kind !== "approval") {
       await show(reply);
-      return reply.kind === "answer" ? 0 : 1;
+      return reply.kind === "answer" ? 0 : signal.aborted ? INTERRUPTED : 1;
     }
-    await conversation.controls.decide({ visit, questionId: id, round: reply.round }, await askApproval(reply));
+    const approved = await askApproval(reply, signal);
+    if (approved === undefined) {
+      interrupt.abort();
+      console.error("Stopped. It did not run.");
+      return INTERRUPTED;
+    }
+    await conversation.controls.decide({ visit, questionId: id, round: reply.round }, approved);
   }
 }

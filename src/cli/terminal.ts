@@ -7,6 +7,9 @@ import { styleText } from "node:util";
 import { clip } from "../agent/text.ts";
 import type { Reply, Surface, Ticket, Watcher } from "../conversation/surface.ts";
 
+/** The exit status that shells give a command ended by Ctrl-C. */
+export const INTERRUPTED = 130;
+
 /** The answer goes to standard output and all else to standard error, so that the answer can be piped. */
 export class Terminal implements Surface {
   readonly name = "terminal";
@@ -49,17 +52,17 @@ export async function show({ kind, text, notices, credits, attachments, liftsAt 
   for (const credit of credits) aside(`${credit.text} (${credit.url})`);
 }
 
-/** With nobody at a terminal to ask, the answer is no. */
-export async function askApproval({ approvals }: Reply): Promise<boolean> {
+/** With nobody at a terminal to ask, the answer is no. Ctrl-C and Ctrl-D give no answer. */
+export async function askApproval({ approvals }: Reply, signal: AbortSignal): Promise<boolean | undefined> {
   for (const { tool, input } of approvals) console.error(printable(`${tool} ${JSON.stringify(input, undefined, 2)}`));
   if (!process.stdin.isTTY) {
     aside("Denied: that needs approval, and there is no terminal to ask at.");
     return false;
   }
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await prompt.question("Approve? [y/N] ").catch(() => "");
+  const answer = await prompt.question("Approve? [y/N] ", { signal }).catch(() => console.error());
   prompt.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return answer === undefined ? undefined : /^y(es)?$/i.test(answer.trim());
 }
 
 function aside(text: string): void {
@@ -67,6 +70,6 @@ function aside(text: string): void {
 }
 
 /** The model's and the tools' text must not be able to drive the terminal. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replaceAll(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
 }
