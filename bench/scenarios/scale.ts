@@ -69,7 +69,7 @@ const ROWS = [
 type Figures = Record<(typeof ROWS)[number][0], number>;
 
 async function measure(stage: Stage, size: Size, answers: number, rounds: number): Promise<Figures> {
-  const threads = stage.threads(size.questions ? 1 : 2 * answers * rounds);
+  const threads = stage.threads(size.questions ? 1 : 2 * answers);
   const traffic = new Traffic(stage, threads);
   await fill(stage, traffic, threads, size);
   const data = join(stage.rig.dir, "data");

@@ -37,7 +37,10 @@ export class Playground {
     const signal = AbortSignal.timeout(PATIENCE.timeout);
     while (!this.#ended.has(id)) await once(this.#updates, "update", { signal });
     const { reply, report } = this.#ended.get(id)!;
-    return reply?.text ?? [report!.title, report!.text, ...report!.fields.map(({ name }) => name)].join("\n");
+    return (
+      reply?.text ??
+      [report!.title, report!.text, ...report!.fields.map(({ name, value }) => `${name} ${value}`)].join("\n")
+    );
   }
 
   #read(line: string): void {

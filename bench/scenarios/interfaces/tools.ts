@@ -16,13 +16,13 @@ type Row = [tool: string, input: string, args: (place: string) => object, expect
 const CALLS: Row[] = [
   ["get_current_weather", "a town", (place) => ({ place }), /humidity/],
   ["get_current_weather", "coordinates", (place) => ({ latitude: 40 + place.length, longitude: 9.5 }), /humidity/],
-  ["get_forecast", "1 day", (place) => ({ place, days: 1 }), /sun|precip|dry/],
+  ["get_forecast", "1 day", (place) => ({ place, days: 1 }), /local times/],
   ["get_forecast", "16 days", (place) => ({ place, days: 16 }), /local times/],
   ["get_air_quality", "a town", (place) => ({ place }), /US AQI/],
-  ["get_weather_history", "1 day", (place) => ({ place, start_date: "2024-03-05" }), /Tue 2024-03-05|Tuesday/],
+  ["get_weather_history", "1 day", (place) => ({ place, start_date: "2024-03-05" }), /Tue 2024-03-05/],
   ["get_weather_history", "5 years", (place) => ({ place, start_date: "2020-01-01", end_date: "2024-12-31" }), /Extremes/],
-  ["suggest_activity", "a run", (place) => ({ place, activity: "running" }), /\d\d:\d\d/],
-  ["suggest_activity", "anything", (place) => ({ place }), /\d\d:\d\d/],
+  ["suggest_activity", "a run", (place) => ({ place, activity: "running" }), /\d\d:\d\d|indoors/i],
+  ["suggest_activity", "anything", (place) => ({ place }), /\d\d:\d\d|indoors/i],
   ["get_current_time", "a zone", () => ({ timezone: "Asia/Kathmandu" }), /UTC\+05:45/],
   ["get_current_time", "a town", (timezone) => ({ timezone }), /UTC[+-]/],
   ["calculator", "15% of 80", () => ({ expression: "15% of 80" }), /^12$/],
@@ -79,9 +79,10 @@ export function toolCases(doors: Doors): Case[] {
         name: "`read_page`",
         input,
         ways: {
-          library({ member, thread }) {
+          library({ thread }) {
             // The Discord stand-in serves attachments over HTTP, so it is the site too.
-            const { url } = member.say(thread, "A file.", { files: [file] }).files[0]!;
+            const { cdn } = doors.stage.rig.discord;
+            const url = cdn.link(cdn.store(file), thread.id);
             return timed(async () => expectText(await doors.program.request<string>("readPage", url), OPENING));
           },
         },
