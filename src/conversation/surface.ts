@@ -15,6 +15,8 @@ export const questionSchema = z.object({
   agent: z.string().optional(),
   /** Seen by the asker alone, and kept out of the channel's history. */
   private: z.boolean().optional(),
+  /** A schedule asks, and nobody is waiting. */
+  scheduled: z.boolean().optional(),
   /** The name of the surface that it came through. */
   surface: z.string(),
   /** How it came, such as "Discord mention". Its trace is grouped under this name. */

@@ -87,7 +87,7 @@ async function attempt(
 
   const recorder = new SpanRecorder(run.spans);
   const environment: Omit<RunEnvironment, "history"> = {
-    context: { ...context, isPrivate: question.private, isScheduled: question.workflow === "Schedule" },
+    context: { ...context, isPrivate: question.private, isScheduled: question.scheduled },
     signal,
     stream: job.surface.streams,
     instructions: settings.instructions && services.redact(settings.instructions),

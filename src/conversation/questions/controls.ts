@@ -78,7 +78,10 @@ export class Controls {
     if (!job || !parkedReply(job, press, "failure")) throw gone;
     if (press.visit.asker.id !== job.question.visit.asker.id)
       throw new Refusal("access", "Only the asker can retry this.");
-    await this.#services.budget.admit(press.visit);
+    const { budget, gate } = this.#services;
+    await budget.admit(press.visit).catch((error: unknown) => {
+      throw error instanceof Refusal ? gate.turnAway(press.visit, error) : error;
+    });
     if (!parkedReply(job, press, "failure")) throw gone;
     await this.#resume(job, press);
   }

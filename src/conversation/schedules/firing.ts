@@ -95,7 +95,7 @@ async function ask(
 ): Promise<Refusal | undefined> {
   const lead = conversation.services.redact(leadLine(prompt, Date.now()));
   const question = courier.question({ id, visit, text: prompt.text, lead });
-  const admission = await conversation.ask({ ...question, askedAt: since, workflow: "Schedule" });
+  const admission = await conversation.ask({ ...question, askedAt: since, scheduled: true });
   if (admission.status !== "refused") return undefined;
   if (admission.refusal.reason === "busy" || admission.refusal.reason === "store") throw admission.refusal;
   return admission.refusal;

@@ -142,7 +142,7 @@ export async function openStage() {
       ...prompt,
       askedAt: Date.now(),
       surface: "stage",
-      workflow: "",
+      workflow: "Scheduled prompt",
       route: lead,
     }),
   };
