@@ -47,4 +47,4 @@ jobs:
       # The runner's image has Chromium.
       - run: sudo apt-get update && sudo apt-get install --yes redis-server postgresql
       - run: npm ci
-      - run: npm run test:external -- store-redis store-postgres playground package --testNamePattern '^(?!.*too old a Node)'
+      - run: npm run test:external -- store-redis store-postgres two-processes playground package --testNamePattern '^(?!.*too old a Node)'
