@@ -60,9 +60,9 @@ describe(".env as people save it", () => {
     expect(secrets).toContain(SECRET);
   });
 
-  it("keeps a # in quotes, and a value of several lines", () => {
-    const { raw } = read(`OPENAI_API_KEY='a#b'\nPEM="one\r\ntwo"\nNOTE=it's fine`);
-    expect(raw).toMatchObject({ OPENAI_API_KEY: "a#b", PEM: "one\ntwo", NOTE: "it's fine" });
+  it("keeps a # in quotes, a joined emoji, and a value of several lines", () => {
+    const { raw } = read(`OPENAI_API_KEY='a#b'\nPEM="one\r\ntwo"\nNOTE=it's 👨‍💻`);
+    expect(raw).toMatchObject({ OPENAI_API_KEY: "a#b", PEM: "one\ntwo", NOTE: "it's 👨‍💻" });
   });
 
   it.each<[string | Buffer, string]>([

@@ -11,6 +11,7 @@ interface Subcommand {
 }
 
 const WRONG_USAGE = 2;
+const BROKEN_PIPE = 141;
 
 const SUBCOMMANDS: Record<string, Subcommand> = {
   start: { usage: "start", about: "Run the bot and the playground", load: async () => ({ main: start }) },
@@ -39,6 +40,8 @@ const SUBCOMMANDS: Record<string, Subcommand> = {
 };
 
 export async function main([name = "--help", ...args]: string[]): Promise<number> {
+  // A reader such as `head` has had enough.
+  process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => process.exit(code === "EPIPE" ? BROKEN_PIPE : 1));
   const status = await dispatch(name, args).catch((error: unknown) => {
     console.error(`errand: ${messageOf(error)}`);
     if (!String((error as NodeJS.ErrnoException | undefined)?.code).startsWith("ERR_PARSE_ARGS")) return 1;

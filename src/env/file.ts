@@ -24,8 +24,8 @@ export interface Statement {
 const NAME = /^[^\S\n]*(?:export[ \t]+)?[\w.-]+(?:[^\S\n]*=|:[ \t])/;
 const QUOTED = /[ \t]*(?:"(?:\\"|[^"])*"|'[^']*'|`[^`]*`)[ \t]*(?:#[^\n]*)?/;
 const STATEMENT = new RegExp(`(${NAME.source.slice(1)}${QUOTED.source}|[^\\n]*)\\n`, "gy");
-/** What comes along when a value is copied from a web page or a chat. */
-const INVISIBLE = /[\u200B-\u200F\u2060\uFEFF]/g;
+/** What comes along when a value is copied from a web page or a chat. Joiners stay, since emoji and scripts need them. */
+const INVISIBLE = /[\u200B\u2060\uFEFF]/g;
 const SMART_QUOTED = /^\s*[“”„‘’](.*?)[“”‘’](\s*(?:#.*)?)$/;
 
 /** The working directory's `.env`, which is empty when there is none. */

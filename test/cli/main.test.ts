@@ -29,6 +29,12 @@ it("stops the start at a wrong setting, with its name and the mend", async () =>
   expect(rig.discord.requests).toEqual([]);
 });
 
+it("ends quietly when its reader has gone", async () => {
+  const errand = (await rigFor()).launch(["doctor"]);
+  errand.child.stdout!.destroy();
+  expect({ status: await errand.exited, stderr: errand.stderr }).toEqual({ status: 141, stderr: "" });
+});
+
 it.runIf(hasPty)("logs readable lines in a terminal, and JSON elsewhere", async () => {
   const rig = await rigFor({ env: { DISCORD_TOKEN: undefined, WEB_PORT: "0" } });
   const terminal = inTerminal(rig, ["start"]);

@@ -12,7 +12,7 @@ export async function checkDiscord(settings: DiscordSettings | undefined): Promi
     ];
   try {
     const application = await lookUpApplication(settings);
-    const invite: Finding = { level: "info", text: "To invite it to a server:", mend: inviteLink(application.id) };
+    const invite: Finding = { level: "info", text: `To invite it to a server:\n${inviteLink(application.id)}` };
     return [...findingsOn(application), invite];
   } catch (error) {
     return [lookUpFailure(error)];

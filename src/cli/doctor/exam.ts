@@ -7,9 +7,8 @@ import { speech } from "../../conversation/questions/prompt.ts";
 import { findAgent } from "../../conversation/services.ts";
 import { localVisit } from "../../conversation/visit.ts";
 import type { Core } from "../core.ts";
-import { whileShowing } from "../progress.ts";
+import { say, whileShowing } from "../screen.ts";
 import type { Settings } from "../settings.ts";
-import { printable } from "../terminal.ts";
 import { openRehearsal } from "./checks.ts";
 import { report } from "./finding.ts";
 import { type Mark, mark } from "./marking.ts";
@@ -36,7 +35,7 @@ export async function examine(settings: Settings, name: string | undefined): Pro
     const results = await sit(core, name, env.MAX_OUTPUT_TOKENS, redact);
     log.message(summary(results));
     const { problem } = core.models.health();
-    if (problem) log.warn(printable(redact(problem)));
+    if (problem) say("warn", redact(problem));
     const needed = Math.ceil(results.length * PASS_MARK);
     const hasPassed = results.filter(({ whole }) => whole).length >= needed;
     outro(`${hasPassed ? "Passed" : "Failed"}: a model needs ${needed} of ${results.length}.`);
@@ -88,16 +87,14 @@ async function sit(
   const questions = QUESTIONS.filter(({ calls }) =>
     calls.every(([right]) => tools.some((tool) => tool.name === right?.tool)),
   );
-  const heading = `${model.name}: ${questions.length} questions, ${tools.length} tools on offer. No tool is run.\n`;
-  log.message(printable(redact(heading)), { spacing: 0 });
+  const heading = `${model.name}: ${questions.length} questions, ${tools.length} tools on offer. No tool is run.`;
+  say("info", redact(heading), { spacing: 0 });
   const results: Result[] = [];
   for (const question of questions) {
     const result = await whileShowing(question.text, put(question));
     const { whole, seconds, remark } = result;
-    const row = `${whole ? "right" : "WRONG"} ${seconds.toFixed(1).padStart(5)} s  ${question.text}`;
-    log[whole ? "success" : "error"](printable(redact(remark ? `${row}\n${" ".repeat(15)}${remark}` : row)), {
-      spacing: 0,
-    });
+    const label = `${whole ? "right" : "WRONG"} ${seconds.toFixed(1).padStart(5)} s  `;
+    say(whole ? "success" : "error", redact(`${question.text}\n${remark ?? ""}`), { label, spacing: 0 });
     results.push(result);
   }
   return results;

@@ -1,10 +1,9 @@
-import { log } from "@clack/prompts";
 import type { Redact } from "../../agent/secrets.ts";
-import { printable } from "../terminal.ts";
+import { type Level, say } from "../screen.ts";
 
 export interface Finding {
   /** Only `error` fails the check-up. `info` is a choice that the owner may not know they have. */
-  level: "success" | "info" | "warn" | "error";
+  level: Level;
   text: string;
   mend?: string;
 }
@@ -16,6 +15,6 @@ export const failed = (text: string, mend: string): Finding => ({ level: "error"
 const WORDS = { success: "ok", info: "note", warn: "warn", error: "FAIL" };
 
 export function report(subject: string, { level, text, mend }: Finding, redact: Redact): void {
-  const lines = [text, ...(mend ? [`→ ${mend}`] : [])].join("\n").replaceAll("\n", `\n${" ".repeat(6)}`);
-  log[level](printable(redact(`${WORDS[level].padEnd(6)}${subject}: ${lines}`)), { spacing: 0 });
+  const label = WORDS[level].padEnd(6) + subject.padEnd(10);
+  say(level, redact(mend ? `${text}\n→ ${mend}` : text), { label, spacing: 0 });
 }

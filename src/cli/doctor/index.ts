@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { intro, log, outro } from "@clack/prompts";
 import { messageOf } from "../../agent/text.ts";
-import { whileShowing } from "../progress.ts";
+import { whileShowing } from "../screen.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { CHECKS } from "./checks.ts";
 import { examine } from "./exam.ts";

@@ -1,13 +1,14 @@
 import { log } from "@clack/prompts";
 import { inviteLink, lookUpApplication } from "../../discord/application.ts";
 import { findingsOn, isRefusal, lookUpFailure, PORTAL } from "../doctor/discord.ts";
-import { whileShowing } from "../progress.ts";
+import { whileShowing } from "../screen.ts";
 import type { EnvValues } from "../settings.ts";
 import { askSecret, tell, whatNext } from "./prompts.ts";
 
 const WHERE = `Errand needs a Discord bot of your own:
-1. Open ${PORTAL} and choose New Application.
-2. On its Bot page, choose Reset Token, and copy the token.`;
+1. Open ${PORTAL}
+2. Choose New Application.
+3. On its Bot page, choose Reset Token, and copy the token.`;
 
 /** Gives no token when the owner wants only the playground, and no link when the token could not be checked. */
 export async function setUpDiscord(env: EnvValues): Promise<{ token?: string; invite?: string }> {

@@ -5,6 +5,7 @@ import { environment } from "../../env.ts";
 import { faultsIn, isPlaceholder } from "../../env/faults.ts";
 import { readEnvFile, statementsIn, valuesOf } from "../../env/file.ts";
 import { locate } from "../../store/location.ts";
+import { say } from "../screen.ts";
 import { type EnvValues, envSchema, readVariables } from "../settings.ts";
 import { INTERRUPTED } from "../terminal.ts";
 import { setUpDiscord } from "./discord.ts";
@@ -24,9 +25,7 @@ export async function main(args: string[]): Promise<number> {
       "setup asks questions, so it needs a terminal (with Docker, add -it; with ssh, -t).\n" +
         "Or copy .env.example to .env, fill it in, and run `errand doctor`.",
     );
-  return converse(() =>
-    setUp(`Done. Start Errand with \`${process.env.npm_lifecycle_event ? "npm start" : "errand start"}\`.`),
-  );
+  return converse(() => setUp(`Done. Start Errand with \`${process.env.npm_command ? "npx " : ""}errand start\`.`));
 }
 
 /** For a first start. Resolves to 0 when the start should go on. */
@@ -64,7 +63,7 @@ async function setUp(farewell: string): Promise<void> {
   const key = await newKey(env);
   save({ ...unusable, ...model, ...(key && { [KEY]: key }) });
   log.success("Saved .env, which only you can read.");
-  if (key) log.info(`It has a new ${KEY}. Keep a copy: the bot's data cannot be read without it.`);
+  if (key) say("info", `It has a new ${KEY}. Keep a copy: the bot's data cannot be read without it.`);
   readVariables();
   // On a line of its own and in no box, so that a terminal can open it whole.
   if (invite) log.step(`Invite the bot to your server:\n${invite}`);
@@ -76,7 +75,10 @@ function save(changes: Changes): void {
   const given = environment(NAMES);
   for (const [name, value] of Object.entries(changes))
     if (name in given && given[name] !== value)
-      log.warn(`${name} is also set in your environment, which overrides .env. Before you start, run: unset ${name}`);
+      say(
+        "warn",
+        `${name} is also set in your environment, which overrides .env. Before you start, run: unset ${name}`,
+      );
 }
 
 /** The settings, less those that setup is about to replace. Any other fault stops it before the first question. */
@@ -87,6 +89,8 @@ function readLeniently(): { env: EnvValues; unusable: Changes } {
   const unusable: string[] = ASKED.filter(
     (name) => faulty.includes(name) || !envSchema.shape[name].safeParse(saved[name]).success,
   );
+  // Without its server's address, the key would go to OpenAI.
+  if (unusable.includes("OPENAI_BASE_URL")) unusable.push("OPENAI_API_KEY");
   // A key that is wrong in any other way may be all that is left of the real one.
   if (isPlaceholder(saved[KEY] ?? "")) unusable.push(KEY);
   return {

@@ -1,10 +1,10 @@
-import { autocomplete, confirm, log, select, text } from "@clack/prompts";
+import { autocomplete, confirm, select, text } from "@clack/prompts";
 import { SILENT } from "../../agent/log.ts";
 import { ModelError } from "../../agent/model.ts";
 import { createModels, type ModelServerSettings, modelSettings } from "../../model/index.ts";
 import { serverUrl } from "../../model/server.ts";
 import { checkModel, modelFailure } from "../doctor/model.ts";
-import { whileShowing } from "../progress.ts";
+import { say, whileShowing } from "../screen.ts";
 import type { EnvValues } from "../settings.ts";
 import { printable } from "../terminal.ts";
 import { answer, askSecret, read, tell, whatNext } from "./prompts.ts";
@@ -95,7 +95,7 @@ async function choose(now: ModelServerSettings): Promise<Choice> {
 async function askServer(now: ModelServerSettings): Promise<Choice> {
   const options = PROVIDERS.map((value) => ({ value, label: value.label, hint: value.hint }));
   const provider = await answer(select({ message: "Where does the model run?", options }));
-  if (provider.advice) log.info(provider.advice);
+  if (provider.advice) say("info", provider.advice);
   const baseUrl = provider.keysAt ? provider.baseUrl : await askAddress(provider.baseUrl);
   // A key goes only to the server that it was given for.
   const known = serverUrl(baseUrl).origin === serverUrl(now.baseUrl).origin ? now.apiKey : undefined;

@@ -1,11 +1,11 @@
-import { isCancel, log, password, select } from "@clack/prompts";
+import { isCancel, password, select } from "@clack/prompts";
 import { redactor } from "../../agent/secrets.ts";
 import { isPlaceholder } from "../../env/faults.ts";
 import { statementsIn } from "../../env/file.ts";
 import { secretsIn } from "../../env/secrets.ts";
 import type { Finding } from "../doctor/finding.ts";
+import { say } from "../screen.ts";
 import { envSchema } from "../settings.ts";
-import { printable } from "../terminal.ts";
 import type { Changes } from "./save.ts";
 
 type Name = "DISCORD_TOKEN" | "OPENAI_API_KEY" | "OPENAI_BASE_URL" | "OPENAI_MODEL";
@@ -42,7 +42,7 @@ export async function askSecret(name: Name, message: string, whenEmpty?: string)
 
 /** `variables` are those whose secrets a server's reply might repeat. */
 export function tell({ level, text, mend }: Finding, variables: Changes): void {
-  log[level](printable(redactor(secretsIn(variables))(mend ? `${text}\n${mend}` : text)));
+  say(level, redactor(secretsIn(variables))(mend ? `${text}\n${mend}` : text));
 }
 
 /** After a failed check. The service may merely be down just now, so the owner can overrule it. */
