@@ -7,7 +7,7 @@ import { rigFor, run } from "./pty.ts";
 
 const source = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const [example, page] = [source(".env.example"), source("docs/configuration.md")];
-const defaults: Record<string, unknown> = envSchema.parse({});
+const defaults = envSchema.parse({}) as Record<string, string | number | string[]>;
 /** Every setting with its default as it would be typed. Where that depends on other things, it is empty. */
 const typed = Object.keys(envSchema.shape).map((name) => `${name}=${defaults[name] ?? ""}`);
 
