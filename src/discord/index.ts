@@ -111,13 +111,13 @@ function createBot(
   const { api, application } = parts;
   const { services } = conversation;
   const atlas = new Atlas(api, application.botId);
-  const registry = new Registry(services);
+  const registry = new Registry(services, application.id);
   const membership = new Membership({ api, atlas, registry }, services.policy, application.owners);
   return { ...parts, atlas, registry, membership, conversation, log: services.log };
 }
 
 function listen<Kit>(bot: Bot, inbox: Inbox, catchUp: CatchUp, options: DiscordOptions<Kit>): Listener {
-  const dispatcher = new Dispatcher(bot, options);
+  const dispatcher = new Dispatcher(bot, inbox.lanes, options);
   return {
     heard: (shard) => catchUp.heard(shard),
     event(payload, shard, shardCount) {
@@ -143,7 +143,10 @@ function surfaceOf<Kit>(bot: Bot, inbox: Inbox, { settings, documents }: Discord
     name: SURFACE,
     owns: ({ server }) => identity.owns(server),
     gather: (question, options) => new Gathering(bot, sources, question, options).run(),
-    watch: (ticket) => new Progress(bot, ticket),
+    watch(ticket) {
+      if (ticket.maybeSent) inbox.recheck(ticket.question);
+      return new Progress(bot, ticket);
+    },
     deliver: (ticket, reply) => new Delivery(bot, ticket, reply).run(),
     retract: (ticket) => retract(bot, ticket),
   };

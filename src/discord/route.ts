@@ -32,6 +32,8 @@ const routeSchema = z.object({
   isUnattended: z.boolean().optional(),
   /** The interaction whose response the reply becomes. */
   hook: z.object({ id: z.string(), token: z.string() }).optional(),
+  /** The interaction can no longer be answered, so the reply goes to its channel. */
+  isHookLost: z.boolean().optional(),
   /** The bot's message that the reply replaces: a progress message, or an earlier round's reply. */
   slot: z.string().optional(),
   /** The round whose reply ends in `slot`, and waits there for a press. */

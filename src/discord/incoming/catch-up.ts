@@ -100,7 +100,7 @@ export class CatchUp {
   }
 
   async #catchUpOnChannel(serverId: string | undefined, channel: string): Promise<void> {
-    const { application, log } = this.#bot;
+    const { application, conversation, log } = this.#bot;
     const since = this.#since(serverId ?? DMS);
     const messages = await throughOutage(this.#bot, "Catching up", () => this.#fetchSince(channel, since));
     const own = messages.filter(({ author }) => author.id === application.botId);
@@ -111,7 +111,12 @@ export class CatchUp {
       if (!repliedTo.has(message.id) && (await this.#inbox.isQuestion({ message, serverId }))) missed.push(message);
     const left = missed.splice(MAX_QUESTIONS_A_CHANNEL).length;
     if (left > 0) log.warn({ channel, left }, "Too many questions were missed here. Only the latest are answered.");
-    for (const message of missed.reverse()) await this.#inbox.take({ message, serverId });
+    const authors = missed.reverse().map(({ author }) => author.id);
+    const erasedAt = await throughOutage(this.#bot, "Catching up", () =>
+      conversation.services.privacy.erasedAt(authors),
+    );
+    for (const [index, message] of missed.entries())
+      if (timeOf(message.id) > erasedAt[index]!) await this.#inbox.take({ message, serverId });
   }
 
   /** Newest first. */

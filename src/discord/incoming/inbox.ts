@@ -4,10 +4,15 @@ import {
   type GatewayDispatchPayload,
   type GatewayMessageUpdateDispatchData,
   MessageType,
+  RESTJSONErrorCodes as Code,
+  Routes,
 } from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
+import type { Question } from "../../conversation/surface.ts";
+import { absentIfRefused, isRefused } from "../api.ts";
 import { type Bot, inBackground, logFailure, throughOutage } from "../bot.ts";
 import { timeOf } from "../ids.ts";
+import { routeOf } from "../route.ts";
 import type { Thread } from "../servers/atlas.ts";
 import { placeOf } from "../servers/visits.ts";
 import { Lanes } from "./lanes.ts";
@@ -33,7 +38,7 @@ export class Inbox {
 
   event({ t: event, d: data }: GatewayDispatchPayload): void {
     if (event === Event.MessageCreate) this.#created({ message: data, serverId: data.guild_id });
-    else if (event === Event.MessageUpdate) this.#edited(data);
+    else if (event === Event.MessageUpdate) this.#updated(data);
     else if (event === Event.MessageDelete) this.#removed(data.channel_id, [data.id]);
     else if (event === Event.MessageDeleteBulk) this.#removed(data.channel_id, data.ids);
   }
@@ -62,6 +67,24 @@ export class Inbox {
     await askMention(this.#bot, mention);
   }
 
+  /** A question from before a restart may have been edited or deleted while nobody was listening. */
+  recheck(question: Question): void {
+    const bot = this.#bot;
+    const { id, visit } = question;
+    const { hook, brought } = routeOf(question);
+    const channel = brought?.channel;
+    if (hook || channel === undefined) return;
+    inBackground(bot, "Looking at a saved question", async () => {
+      try {
+        const message = await bot.api.get<APIMessage>(Routes.channelMessage(channel, id));
+        await this.#takeEdit(message, visit.place.server, visit.asker.roles);
+      } catch (error) {
+        if (isRefused(error, Code.UnknownMessage)) this.#removed(channel, [id]);
+        else absentIfRefused(error);
+      }
+    });
+  }
+
   #created(mention: Mention): void {
     const bot = this.#bot;
     const { message, serverId } = mention;
@@ -84,17 +107,18 @@ export class Inbox {
     });
   }
 
-  /** A link preview or a new thread also updates a message, without an edit. */
-  #edited(message: GatewayMessageUpdateDispatchData): void {
+  #updated(message: GatewayMessageUpdateDispatchData): void {
+    const { channel_id: channel, guild_id: serverId, member } = message;
+    if (!message.edited_timestamp || !isByPerson(message)) return;
+    void this.lanes.add(channel, Date.now(), () => this.#takeEdit(message, serverId, member?.roles ?? []));
+  }
+
+  /** A link preview or a new thread also updates a message, and an edit can leave the bot nothing to read. */
+  async #takeEdit(message: APIMessage, serverId: string | undefined, roles: string[]): Promise<void> {
     const bot = this.#bot;
-    const { id, channel_id: channelId, guild_id: serverId, member, author: user } = message;
-    if (!message.edited_timestamp || !message.content || !isByPerson(message)) return;
-    void this.lanes.add(channelId, Date.now(), async () => {
-      const server = bot.atlas.peek(serverId);
-      const asker = { id: user.id, roles: member?.roles ?? [] };
-      const text = questionText({ bot, server, asker }, message);
-      if (text) await bot.conversation.controls.edit(id, text);
-    });
+    const reader = { bot, server: bot.atlas.peek(serverId), asker: { id: message.author.id, roles } };
+    const text = message.edited_timestamp && questionText(reader, message);
+    if (text) await bot.conversation.controls.edit(message.id, text);
   }
 
   #removed(channel: string, ids: readonly string[]): void {

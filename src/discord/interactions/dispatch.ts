@@ -20,6 +20,7 @@ import type { Visit } from "../../conversation/visit.ts";
 import { persist } from "../api.ts";
 import { type Bot, logFailure, register } from "../bot.ts";
 import type { AnyCommand, Command, Invocation } from "../command.ts";
+import type { Lanes } from "../incoming/lanes.ts";
 import { parseButton } from "../outgoing/buttons.ts";
 import { visitOfInteraction } from "../servers/visits.ts";
 import type { DiscordSettings } from "../settings.ts";
@@ -37,12 +38,18 @@ const GONE = "That command no longer exists. Reload Discord to see the present o
 export class Dispatcher<Kit> {
   readonly #bot: Bot;
   readonly #commands: ReadonlyMap<string, Command<Kit>>;
+  readonly #lanes: Lanes;
   readonly #kit: Kit;
   readonly #structures: Structures;
   readonly #seen = new LRUCache<string, true>({ max: 5000 });
 
-  constructor(bot: Bot, options: { settings: DiscordSettings; commands: readonly AnyCommand<Kit>[]; kit: Kit }) {
+  constructor(
+    bot: Bot,
+    lanes: Lanes,
+    options: { settings: DiscordSettings; commands: readonly AnyCommand<Kit>[]; kit: Kit },
+  ) {
     this.#bot = bot;
+    this.#lanes = lanes;
     // Discord sends a command only the kind of interaction that its definition asks for.
     this.#commands = new Map(options.commands.map((command) => [command.data.name, command as Command<Kit>]));
     this.#kit = options.kit;
@@ -61,20 +68,44 @@ export class Dispatcher<Kit> {
     else if (data.type === InteractionType.ApplicationCommandAutocomplete) await this.#complete(data);
   }
 
+  /** Acknowledges at once, and begins in its turn among the channel's other events. */
   async #execute(data: APIApplicationCommandInteraction): Promise<void> {
     const command = this.#commands.get(data.data.name);
+    const acknowledged = this.#acknowledge(data, command);
+    const [turn, passed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const hold = (): Promise<void> => {
+      turn.resolve();
+      return passed.promise;
+    };
+    void this.#lanes.add(data.channel.id, Date.now(), hold).then(turn.resolve);
+
+    const { interaction, waiting } = await acknowledged.catch((error: unknown) => {
+      passed.resolve();
+      throw error;
+    });
+    try {
+      if (!command) throw new Refusal("invalid", GONE);
+      await turn.promise;
+      const visit = await this.#admit(data, command.openToAll);
+      // A question has its place by then, and a slow command holds nothing up.
+      setImmediate(passed.resolve);
+      await command.execute(this.#invocation(data, interaction, visit));
+    } catch (error) {
+      passed.resolve();
+      await tellFailure(this.#bot, data, interaction.replied ? "nothing" : waiting, error);
+    }
+  }
+
+  async #acknowledge(
+    data: APIApplicationCommandInteraction,
+    command: Command<Kit> | undefined,
+  ): Promise<{ interaction: ChatInputCommandInteraction; waiting: Waiting }> {
     const interaction = await this.#structures.build<ChatInputCommandInteraction>(data);
     const { isPrivate = !command } = command ?? {};
     const ephemeral = typeof isPrivate === "function" ? isPrivate(interaction) : isPrivate;
-    const waiting: Waiting = ephemeral ? "private" : "public";
+    const waiting = ephemeral ? "private" : "public";
     await defer(this.#bot, data, waiting);
-    Object.assign(interaction, { deferred: true, ephemeral });
-    try {
-      if (!command) throw new Refusal("invalid", GONE);
-      await command.execute(this.#invocation(data, interaction, await this.#admit(data, command.openToAll)));
-    } catch (error) {
-      await tellFailure(this.#bot, data, interaction.replied ? "nothing" : waiting, error);
-    }
+    return { interaction: Object.assign(interaction, { deferred: true, ephemeral }), waiting };
   }
 
   async #press(data: APIMessageComponentInteraction): Promise<void> {

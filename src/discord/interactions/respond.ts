@@ -7,6 +7,7 @@ import {
 } from "discord-api-types/v10";
 import { Refusal } from "../../conversation/gate.ts";
 import { STORE_FAILED } from "../../conversation/questions/replies.ts";
+import { StoreError } from "../../store/table.ts";
 import { DiscordError, isRefused, persist } from "../api.ts";
 import type { Bot } from "../bot.ts";
 import { followUp, type Hook, removeResponse, setResponse } from "../outgoing/hooks.ts";
@@ -37,10 +38,10 @@ export function defer(bot: Bot, hook: Hook, waiting: Waiting): Promise<void> {
 /** Tells the member, and nobody else, why their command or press came to nothing. */
 export async function tellFailure(bot: Bot, hook: Hook, waiting: Waiting, error: unknown): Promise<void> {
   const part = { content: explain(bot, error) };
-  if (waiting === "private") return void (await persist(() => setResponse(bot, hook, part), BRIEFLY));
   // While a public loading message stands, a follow-up would take its place and be public too.
   if (waiting === "public") await persist(() => removeResponse(bot, hook), BRIEFLY);
-  await followUp(bot, hook, part, true);
+  if (waiting === "private") await persist(() => setResponse(bot, hook, part), BRIEFLY);
+  else await followUp(bot, hook, part, true);
 }
 
 /** An error of discord.js holds the interaction's token, and what was sent. */
@@ -51,6 +52,6 @@ export function loggable(error: unknown): unknown {
 function explain({ log }: Bot, error: unknown): string {
   if (error instanceof Refusal) return withLift(error.message, error.liftsAt);
   log.error({ err: loggable(error) }, "A command failed.");
-  if (error instanceof Error && error.name === "StoreError") return STORE_FAILED;
+  if (error instanceof StoreError) return STORE_FAILED;
   return "Something went wrong on my side. The bot's log says what.";
 }

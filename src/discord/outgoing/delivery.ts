@@ -16,8 +16,9 @@ import { followUp, hasExpired, type Hook, removeResponse, setResponse } from "./
 import { bodyOf, openDm, type Part, post, remove, shows } from "./parts.ts";
 import { progressAmong, sentInRound, typingIn } from "./progress.ts";
 import { botMay, muteNotice, tellByDm, whyMute } from "./reach.ts";
-import { literal } from "./words.ts";
+import { literal, smallPrint } from "./words.ts";
 
+const MAX_ECHO_CHARS = 200;
 const NO_ATTACH_FILES = "I lack the permission Attach Files here";
 /** The message is gone or closed to edits, and a new one can still be sent. */
 const UNEDITABLE = [Code.UnknownMessage, Code.InvalidActionOnArchivedThread];
@@ -45,8 +46,7 @@ export class Delivery {
   async run(): Promise<string[]> {
     const reply = this.#reply;
     if (this.#route.shownRound === reply.round) return [this.#route.slot!];
-    const mayAttach = this.#route.hook !== undefined || this.#may(Permission.AttachFiles);
-    const ids = await this.#send(reply, mayAttach ? undefined : NO_ATTACH_FILES)
+    const ids = await this.#send(reply)
       .catch((error: unknown) => {
         if (!this.#isAboutContent(error) || !this.#compose(reply).at(-1)?.files?.length) throw error;
         return this.#send(reply, isRefused(error, Code.MissingPermissions) ? NO_ATTACH_FILES : "Discord refused it");
@@ -65,22 +65,28 @@ export class Delivery {
   }
 
   async #send(reply: Reply, noFiles?: string): Promise<string[]> {
-    const { hook } = this.#route;
-    const { private: isPrivate, visit } = this.#ticket.question;
+    const { hook, isHookLost, lead } = this.#route;
+    const { private: isPrivate, visit, text } = this.#ticket.question;
     try {
-      if (!hook) return await this.#toChannel(this.#compose(reply, { noFiles }));
-      return await this.#toHook(hook, reply, noFiles);
+      return await (hook && !isHookLost ? this.#toHook(hook, reply, noFiles) : this.#toChannel(reply, noFiles));
     } catch (error) {
+      const isLostNow = hook && !isHookLost && (hasExpired(error) || isRefused(error, ...UNEDITABLE));
+      const mayBeShown = this.#maybeSent;
       this.#maybeSent = true;
-      const isHookLost = hook && (hasExpired(error) || isRefused(error, ...UNEDITABLE));
-      if (!isHookLost || isPrivate || visit.place.kind === "personal") throw error;
-      const parts = this.#compose(reply, { noFiles: this.#may(Permission.AttachFiles) ? noFiles : NO_ATTACH_FILES });
-      return this.#toChannel(parts);
+      if (!isLostNow || isPrivate || visit.place.kind === "personal") throw error;
+      // With a new first line, a response that is there already would not be recognised.
+      const asked = smallPrint(`<@${visit.asker.id}> asked: ${literal(clip(text, MAX_ECHO_CHARS))}`);
+      await this.#reroute({
+        isHookLost: true,
+        lead: mayBeShown ? lead : this.#bot.conversation.services.redact(asked),
+      });
+      return this.#toChannel(reply, noFiles);
     }
   }
 
-  async #toChannel(parts: readonly Part[]): Promise<string[]> {
+  async #toChannel(reply: Reply, noFiles?: string): Promise<string[]> {
     const [bot, { question }] = [this.#bot, this.#ticket];
+    const parts = this.#compose(reply, { noFiles: this.#may(Permission.AttachFiles) ? noFiles : NO_ATTACH_FILES });
     const channel = this.#route.channel ?? (await openDm(bot, question.visit.asker.id));
     const sent = this.#maybeSent || this.#route.hasStrayProgress ? await this.#look(channel) : [];
     const slot = this.#route.slot ?? progressAmong(sent, question.id);
@@ -95,7 +101,8 @@ export class Delivery {
         }
       }
       typingIn.delete(channel);
-      return post(bot, channel, part, nonceOf(question.id, this.#reply.round, index), index ? undefined : replyTo);
+      const nonce = nonceOf(question.id, reply.round, reply === this.#reply ? index : "refused");
+      return post(bot, channel, part, nonce, index === 0 ? replyTo : undefined);
     });
     if (slot && !ids.includes(slot) && (!this.#maybeSent || sent.some(({ id }) => id === slot)))
       await remove(bot, channel, slot);
@@ -109,9 +116,11 @@ export class Delivery {
     const canLook = !isPrivate && question.visit.place.kind !== "personal" && this.#may(Permission.ReadMessageHistory);
     if (canLook || parts.length === 1) {
       const sent = this.#maybeSent && parts.length > 1 ? await this.#look(channel!) : [];
-      return sendMissing(parts, sent, (part, index) =>
-        index === 0 ? setResponse(bot, hook, part) : followUp(bot, hook, part, isPrivate),
-      );
+      return sendMissing(parts, sent, async (part, index) => {
+        const id = await (index === 0 ? setResponse(bot, hook, part) : followUp(bot, hook, part, isPrivate));
+        this.#maybeSent = true;
+        return id;
+      });
     }
 
     // These follow-ups cannot be looked for. After one that may have failed, the response gets the whole as a file.

@@ -1,4 +1,4 @@
-import { RESTJSONErrorCodes as Code } from "discord-api-types/v10";
+import { RESTJSONErrorCodes as Code, PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import type { Refusal } from "../../conversation/gate.ts";
 import type { Place, Visit } from "../../conversation/visit.ts";
 import { absentIfRefused, isRefused } from "../api.ts";
@@ -19,7 +19,9 @@ export function whyMute(bot: Bot, place: Place, error?: unknown): string | undef
   const granted = grantedIn(bot, place);
   const missing = granted === undefined ? [] : namesOfMissing(granted, toSpeak(place.kind === "thread"));
   if (missing.length > 0) return `I lack the permission ${missing.join(" and ")} there`;
-  if (isRefused(error, Code.ThreadLocked)) return "the thread is locked";
+  const isLocked = bot.atlas.peek(place.server)?.channels.get(place.channel)?.isLocked;
+  if (isRefused(error, Code.ThreadLocked) || (isLocked && !botMay(bot, place, Permission.ManageThreads)))
+    return "the thread is locked";
   return isRefused(error, Code.MissingAccess, Code.MissingPermissions) ? "I lack a permission there" : undefined;
 }
 

@@ -21,6 +21,7 @@ export interface Channel {
   /** A thread's channel, or a channel's category. */
   parentId: string | undefined;
   overwrites: readonly APIOverwrite[];
+  isLocked: boolean;
   thread: Thread | undefined;
 }
 
@@ -103,6 +104,7 @@ export class Atlas {
       name,
       parentId: parent_id ?? undefined,
       overwrites: permission_overwrites?.length ? permission_overwrites : NO_OVERWRITES,
+      isLocked: thread_metadata?.locked ?? false,
       thread: isThread(type) ? (server.channels.get(id)?.thread ?? newThread()) : undefined,
     };
     if (thread_metadata?.archived) server.channels.delete(id);
@@ -117,7 +119,7 @@ export class Atlas {
       this.#servers.set(data.id, this.#build(data, [...data.channels, ...data.threads], bot));
       return;
     }
-    if (event === Event.GuildDelete) return void (data.unavailable || this.#servers.delete(data.id));
+    if (event === Event.GuildDelete && !data.unavailable) this.#servers.delete(data.id);
 
     const server = this.peek(event === Event.GuildUpdate ? data.id : (data as { guild_id?: string } | null)?.guild_id);
     if (!server) return;

@@ -1,9 +1,14 @@
-import { type APIGuildMember, type RESTAPIPartialCurrentUserGuild, Routes } from "discord-api-types/v10";
+import {
+  type APIGuildMember,
+  type RESTAPIPartialCurrentUserGuild,
+  RESTJSONErrorCodes as Code,
+  Routes,
+} from "discord-api-types/v10";
 import { LRUCache } from "lru-cache";
 import { servesServer } from "../../conversation/access.ts";
 import type { Policy } from "../../conversation/options.ts";
 import { DAY, MINUTE } from "../../conversation/time.ts";
-import { absentIfRefused, type Api } from "../api.ts";
+import { absentIfRefused, type Api, isRefused } from "../api.ts";
 import type { Atlas } from "./atlas.ts";
 import { type Lifetime, Lookup } from "./lookup.ts";
 import type { Registry } from "./registry.ts";
@@ -43,8 +48,15 @@ export class Membership {
   }
 
   /** Undefined if they are not in the server. An outage throws. */
-  fetch(server: string, user: string): Promise<APIGuildMember | undefined> {
-    return this.#api.get<APIGuildMember>(Routes.guildMember(server, user)).catch(absentIfRefused);
+  async fetch(server: string, user: string): Promise<APIGuildMember | undefined> {
+    try {
+      return await this.#api.get<APIGuildMember>(Routes.guildMember(server, user));
+    } catch (cause) {
+      // The gateway has not said that the bot was removed.
+      if (isRefused(cause, Code.UnknownGuild) && this.#atlas.peek(server))
+        throw new Error("Discord cannot reach the server just now.", { cause });
+      return absentIfRefused(cause);
+    }
   }
 
   /** The gateway showed them there just now. */

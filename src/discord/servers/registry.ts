@@ -20,9 +20,12 @@ export class Registry {
   readonly #table: Table<Entry>;
   /** By key. It may lack what other processes have written since `load`. */
   readonly #channels = new Map<string, readonly string[]>();
+  /** Begins each key. With another application's token, no server would be found, and all would count as removed. */
+  readonly #prefix: string;
   #marks: Mark[] = [];
 
-  constructor({ store }: Services) {
+  constructor({ store }: Services, applicationId: string) {
+    this.#prefix = `${applicationId}:`;
     this.#table = store.table({ name: "discord", schema: recordSchema });
   }
 
@@ -30,7 +33,8 @@ export class Registry {
   async load(): Promise<void> {
     const marks: Mark[] = [];
     for await (const [key, record] of this.#table.entries(() => {}))
-      if ("at" in record) marks.push(record);
+      if (!key.startsWith(this.#prefix)) continue;
+      else if ("at" in record) marks.push(record);
       else if (!this.#channels.has(key)) this.#channels.set(key, record.channels);
     this.#marks = marks;
   }
@@ -41,15 +45,12 @@ export class Registry {
   }
 
   servers(): string[] {
-    return this.#channels
-      .keys()
-      .flatMap((key) => (key.startsWith("server:") ? [key.slice("server:".length)] : []))
-      .toArray();
+    return [...this.#channels.keys()].flatMap((key) => /:server:(\d+)$/.exec(key)?.[1] ?? []);
   }
 
   /** With no server: the DMs, the latest first. */
   channelsOf(server: string | undefined): readonly string[] | undefined {
-    return this.#channels.get(keyOf(server));
+    return this.#channels.get(this.#keyOf(server));
   }
 
   /** Writes only for a channel that is new to it. */
@@ -67,22 +68,22 @@ export class Registry {
   }
 
   async dropServer(server: string): Promise<void> {
-    await this.#table.delete(keyOf(server));
-    this.#channels.delete(keyOf(server));
+    await this.#table.delete(this.#keyOf(server));
+    this.#channels.delete(this.#keyOf(server));
   }
 
   saveMarks(marks: readonly Mark[]): Promise<void> {
-    return this.#table.setMany(marks.map((mark) => [`mark:${mark.shard}/${mark.shardCount}`, mark]));
+    return this.#table.setMany(marks.map((mark) => [`${this.#prefix}mark:${mark.shard}/${mark.shardCount}`, mark]));
   }
 
   async #change(server: string | undefined, change: (channels: readonly string[]) => string[]): Promise<void> {
-    const { channels } = await this.#table.update(keyOf(server), (record) => ({
+    const { channels } = await this.#table.update(this.#keyOf(server), (record) => ({
       channels: change(record && "channels" in record ? record.channels : []),
     }));
-    this.#channels.set(keyOf(server), channels);
+    this.#channels.set(this.#keyOf(server), channels);
   }
-}
 
-function keyOf(server: string | undefined): string {
-  return server === undefined ? "dms" : `server:${server}`;
+  #keyOf(server: string | undefined): string {
+    return this.#prefix + (server === undefined ? "dms" : `server:${server}`);
+  }
 }

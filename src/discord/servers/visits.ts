@@ -1,4 +1,5 @@
 import {
+  type APIChannel,
   type APIInteraction,
   type APIMessage,
   type APIUser,
@@ -11,7 +12,7 @@ import {
 import type { Asker, Place, Visit } from "../../conversation/visit.ts";
 import { absentIfRefused } from "../api.ts";
 import type { Bot } from "../bot.ts";
-import { type Channel, permissionsIn, type Server, surelySees } from "./atlas.ts";
+import { type Channel, isThread, permissionsIn, type Server, surelySees } from "./atlas.ts";
 import { has } from "./permissions.ts";
 
 /** A member as Discord describes them beside a message or an interaction. */
@@ -55,8 +56,9 @@ export async function visitOfInteraction(bot: Bot, interaction: APIInteraction):
 
   const server = bot.atlas.peek(serverId);
   // An interaction can come from a private thread that the bot is not in, and cannot look up.
-  const told = server && !server.channels.has(channelId) && bot.atlas.put(server, interaction.channel as never);
-  const where = told ? { server, channel: told } : await bot.atlas.locate(serverId, channelId);
+  const told = interaction.channel as APIChannel;
+  if (server && isThread(told.type) && !server.channels.has(channelId)) bot.atlas.put(server, told);
+  const where = await bot.atlas.locate(serverId, channelId);
   await learnWhoseThread(bot, where.channel);
   return visitInServer(bot, where, member, BigInt(member.permissions));
 }
