@@ -12,9 +12,7 @@ import { type Entry, type Exchange, type History, historySchema, NO_HISTORY, typ
 const MAX_NOTES_IN_A_ROW = 10;
 
 /** A run to be recorded. Without `messages` it is only noted in the ledger. */
-export interface Run extends Pick<Entry, "id" | "members" | "sources"> {
-  /** A run begun before the last `/reset` is not remembered after it. */
-  startedAt: number;
+export interface Run extends Pick<Entry, "id" | "startedAt" | "members" | "sources"> {
   messages?: Message[];
   isNote?: boolean;
 }
@@ -46,8 +44,9 @@ export class Histories {
   async record(place: Place, { id, members, sources, startedAt, messages, isNote }: Run): Promise<void> {
     await this.directory.list(place, members);
     await this.#table.update(place.channel, async (history = NO_HISTORY) => {
+      // A run begun before the last `/reset` is not remembered after it.
       const remembered = messages !== undefined && startedAt >= history.clearedAt;
-      const entry: Entry = { id, at: preciseNow(), members, sources, remembered };
+      const entry: Entry = { id, startedAt, at: preciseNow(), members, sources, remembered };
       const exchanges = history.exchanges.filter((exchange) => exchange.id !== id);
       if (remembered) exchanges.push({ ...entry, messages, tokens: estimateMessages(messages), isNote });
       const firstNote = exchanges.findLastIndex((exchange) => !exchange.isNote) + 1;
@@ -107,7 +106,7 @@ export class Histories {
 
   /** Removes all that a member asked or was quoted in, up to `until`. */
   async forgetMember(channel: string, member: string, until: number): Promise<void> {
-    const isTheirs = ({ members, at }: Entry): boolean => at <= until && members.includes(member);
+    const isTheirs = ({ members, startedAt }: Entry): boolean => startedAt <= until && members.includes(member);
     // The bare id stays, so that an event delivered again is still known as answered.
     const blank = (entry: Entry): Entry => (isTheirs(entry) ? { ...entry, members: [], sources: [] } : entry);
     const left = await this.#table.update(channel, async (history) => {

@@ -5,6 +5,8 @@ import { messageSchema } from "../../agent/transcript.ts";
 export const entrySchema = z.object({
   /** The question's id, which is also its trace's. */
   id: z.string(),
+  /** When it was admitted, and when recorded. */
+  startedAt: z.number(),
   at: z.number(),
   /** The asker, then the authors of what was quoted. */
   members: z.array(z.string()),
