@@ -19,8 +19,9 @@ import { literal, say } from "./shared/text.ts";
 const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread] as const;
 
 function channelOption(description: string): APIApplicationCommandChannelOption {
-  const { GuildText, GuildAnnouncement, GuildForum, GuildMedia, GuildVoice, GuildStageVoice } = ChannelType;
-  const channels = [GuildText, GuildAnnouncement, GuildForum, GuildMedia, GuildVoice, GuildStageVoice] as const;
+  // Discord's OpenAPI file lacks media channels, and one refused option would cost every command.
+  const { GuildText, GuildAnnouncement, GuildForum, GuildVoice, GuildStageVoice } = ChannelType;
+  const channels = [GuildText, GuildAnnouncement, GuildForum, GuildVoice, GuildStageVoice] as const;
   return { type: Option.Channel, name: "channel", description, channel_types: [...channels, ...THREADS] };
 }
 
