@@ -94,6 +94,19 @@ test("another process erases its share, also if it was down and the shards have 
   expect(await east.dump()).not.toContain("markNorth");
 });
 
+test("a question that ends while another process's erasure is on its way goes too", async () => {
+  const url = storeUrl();
+  const answer = Promise.withResolvers<string>();
+  const asked = await setUp({ url, script: () => answer.promise, identity: { name: "0/2", owns: () => true } });
+  const other = await setUp({ url, identity: { name: "1/2", owns: () => false } });
+  const { id, admission } = asked.send("markLate");
+  await admission;
+  await other.services.privacy.eraseMember("a");
+  answer.resolve("OK.");
+  await asked.replyTo(id);
+  await eventually(async () => expect(await asked.dump()).not.toContain("markLate"));
+});
+
 test("a channel takes its threads with it, and a server everything", async () => {
   const { ask, services, dump } = await setUp({ script: echo });
   await ask("markChannel");

@@ -23,6 +23,7 @@ const histories = fc.array(shape, { maxLength: 40, size: "max" }).map((shapes) =
     return {
       id: `${at}`,
       at,
+      startedAt: at,
       members: [],
       sources: [],
       remembered: true,
