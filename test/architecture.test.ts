@@ -6,13 +6,15 @@ import { describe, expect, test } from "vitest";
 const AGENT = "src/agent/";
 /** The types and the error of a table, without the backends. */
 const TABLES = "src/store/table.ts";
+/** src/env.ts and its parts in src/env/. */
+const ENV = "src/env";
 const ALL = ["src/", "commands/"];
 
 /** What each part may import, besides itself. */
 const MAY_IMPORT = {
   "src/agent/": [],
   "src/store/": [],
-  "src/env.ts": [],
+  [ENV]: [],
   "src/agents/": [AGENT],
   "src/model/": [AGENT],
   "src/tools/": [AGENT],
@@ -22,8 +24,8 @@ const MAY_IMPORT = {
   "src/web/": [AGENT, TABLES, "src/conversation/"],
   "commands/": [AGENT, TABLES, "src/conversation/", "src/discord/", "src/tools/"],
   "src/config.ts": [AGENT, "src/agents/"],
-  "src/library/": [AGENT, "src/env.ts", "src/model/", "src/tools/", "src/telemetry/"],
-  "src/index.ts": [AGENT, "src/env.ts", "src/config.ts", "src/library/"],
+  "src/library/": [AGENT, ENV, "src/model/", "src/tools/", "src/telemetry/"],
+  "src/index.ts": [AGENT, ENV, "src/config.ts", "src/library/"],
   "src/cli/": ALL,
 };
 
