@@ -61,6 +61,10 @@ export class ChannelSettings implements Holder {
   async erase(covers: Erasure): Promise<void> {
     for await (const [key, record] of this.#table.entries()) if (covers(record)) await this.#table.delete(key);
   }
+
+  async eraseThreads(threads: readonly string[]): Promise<void> {
+    for (const thread of threads) await this.#table.update(thread, () => undefined);
+  }
 }
 
 /** An old server's first channel has the server's own id, hence the prefix. */

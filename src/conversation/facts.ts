@@ -84,6 +84,9 @@ export class Facts implements Holder {
     }
   }
 
+  /** A fact told in a thread belongs to its server. */
+  async eraseThreads(): Promise<void> {}
+
   async #change(scope: FactScope, change: (facts: readonly Fact[]) => Fact[]): Promise<void> {
     await this.#table.update(keyOf(scope), (sheet) => {
       const facts = change(sheet?.facts ?? []);

@@ -21,7 +21,11 @@ export interface Holder {
   /** What it holds about a member, in every process's share of the store. */
   export?(member: string): Promise<unknown>;
   erase(covers: Erasure): Promise<void>;
+  /** A way to erase threads without reading a whole table, since any member can make and delete them. */
+  eraseThreads?(threads: readonly string[]): Promise<void>;
 }
+
+type Gone = { server: string } | { channel: string } | { thread: string };
 
 const orderSchema = z.object({ at: z.number(), member: z.string() });
 
@@ -46,6 +50,7 @@ export class Privacy {
   readonly #identity: Identity;
   readonly #holders: Holder[] = [];
   #sweeping: Promise<unknown> = Promise.resolve();
+  #waiting: { places: Gone[]; swept: Promise<void> } | undefined;
 
   constructor(store: Store, histories: Histories, traces: Traces, processes: Processes, identity: Identity) {
     this.#table = store.table({ name: "erasures", schema: recordSchema });
@@ -106,15 +111,18 @@ export class Privacy {
     await this.carryOutOrders();
   }
 
-  /** Takes its threads with it. */
-  erasePlace(where: { server: string } | { channel: string }): Promise<void> {
-    const covers: Erasure = ({ server, channel, parent }) =>
-      "server" in where ? server === where.server : channel === where.channel || parent === where.channel;
-    return this.#inTurn(async () => {
-      for (const holder of this.#holders) await holder.erase(covers);
-      for await (const { place } of this.#histories.directory.find((listing) => covers(listing.place)))
-        await this.#histories.forgetChannel(place.channel);
-    });
+  /** A server takes its channels with it, and a channel its threads. Erasures that are waiting share one sweep. */
+  erasePlace(where: Gone): Promise<void> {
+    if (!this.#waiting) {
+      const places: Gone[] = [];
+      const swept = this.#inTurn(() => {
+        this.#waiting = undefined;
+        return this.#erasePlaces(places);
+      });
+      this.#waiting = { places, swept };
+    }
+    this.#waiting.places.push(where);
+    return this.#waiting.swept;
   }
 
   /** One pass through the store serves all the orders that are waiting. */
@@ -134,6 +142,22 @@ export class Privacy {
       const marks = Object.fromEntries(due.map(({ name, at }) => [name, at]));
       await this.#changeDesk(({ orders, done }) => ({ orders, done: { ...done, ...marks } }));
     });
+  }
+
+  async #erasePlaces(places: readonly Gone[]): Promise<void> {
+    const threads = places.flatMap((place) => ("thread" in place ? place.thread : []));
+    const servers = new Set(places.map((place) => ("server" in place ? place.server : "")));
+    const channels = new Set([...threads, ...places.flatMap((place) => ("channel" in place ? place.channel : []))]);
+    const covers: Erasure = ({ server, channel, parent }) =>
+      (!!server && servers.has(server)) || [channel, parent].some((id) => !!id && channels.has(id));
+    const areThreads = threads.length === places.length;
+
+    for (const holder of this.#holders)
+      await (areThreads && holder.eraseThreads ? holder.eraseThreads(threads) : holder.erase(covers));
+    for (const thread of threads) await this.#histories.forgetChannel(thread);
+    if (areThreads) return;
+    for await (const { place } of this.#histories.directory.find((listing) => covers(listing.place)))
+      await this.#histories.forgetChannel(place.channel);
   }
 
   async #eraseMembers(until: ReadonlyMap<string, number>): Promise<void> {

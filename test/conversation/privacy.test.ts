@@ -123,6 +123,23 @@ test("a channel takes its threads with it, and a server everything", async () =>
   expect(await marks()).toEqual(["Away"]);
 });
 
+test("a thread is erased without a scan, and places that wait share one", async () => {
+  const bench = await setUp({ script: echo });
+  const { ask, services, dump } = bench;
+  const thread = visitOf("a", { kind: "thread", channel: "thread", parent: "general" });
+  await ask("markKept");
+  await ask("markThread", thread);
+  await services.settings.change({ server: "home", channel: "thread" }, { instructions: "markSettings" });
+  bench.script = untilAborted;
+  await bench.send("markOpen", thread).admission;
+  const scan = vi.spyOn(services.histories.directory, "find");
+
+  await services.privacy.erasePlace({ thread: "thread" });
+  expect([new Set((await dump()).match(/mark\w+/g)), scan.mock.calls.length]).toEqual([new Set(["markKept"]), 0]);
+  await Promise.all(["one", "general", "two"].map((channel) => services.privacy.erasePlace({ channel })));
+  expect([(await dump()).match(/mark\w+/g), scan.mock.calls.length]).toEqual([null, 1]);
+});
+
 test("traces last a week, and an idle history HISTORY_DAYS", async () => {
   const { ask, services, dump } = await setUp({ env: { HISTORY_DAYS: "10" }, script: echo });
   const { id } = await ask("markIdle");

@@ -158,6 +158,11 @@ export class Docket implements Holder {
     for await (const [id, saved] of this.#table.entries(() => {})) if (isCovered(saved)) await this.#table.delete(id);
   }
 
+  async eraseThreads(threads: readonly string[]): Promise<void> {
+    const open = this.find(({ question }) => threads.includes(question.visit.place.channel));
+    await Promise.all(open.map((job) => this.withdraw(job)));
+  }
+
   async #settle(job: Job): Promise<void> {
     if (job.saved.reply?.openUntil === undefined) return this.#finish(job);
     job.saved.parked = true;
