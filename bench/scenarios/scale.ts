@@ -1,11 +1,13 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Channel } from "../../test/support/discord/index.ts";
+import type { Channel, Message } from "../../test/support/discord/index.ts";
 import { ERRAND } from "../rig/contenders.ts";
 import { medians, type Options, paragraph, progress, show, table } from "../rig/report.ts";
-import { Stage } from "../rig/stage.ts";
+import { PATIENCE, Stage } from "../rig/stage.ts";
 import { timeStart } from "../rig/start-up.ts";
 import { Traffic } from "../rig/traffic.ts";
+import { timed } from "./interfaces/case.ts";
+import { Playground } from "./interfaces/playground.ts";
 import type { Order } from "./scale/fill.ts";
 
 const SERVER = { channels: 30, roles: 20 };
@@ -63,6 +65,8 @@ const ROWS = [
   ["cpu", "CPU per answer, ms", 1],
   ["wait", "Mention to reply, median, ms", 1],
   ["p95", "Mention to reply, p95, ms", 1],
+  ["exporting", "/privacy export, ms", 0],
+  ["listing", "The playground's list of traces, ms", 0],
   ["disk", "Store on disk, MB", 1],
 ] as const;
 
@@ -85,11 +89,23 @@ async function measure(stage: Stage, size: Size, answers: number, rounds: number
   for (let round = 0; round < rounds; round++) {
     const { bot, login, ready } = await timeStart(stage, ERRAND);
     const idle = (await bot.sample()).rssMb;
+    const playground = await Playground.open(bot);
     await traffic.send(answers);
-    measured.push({ login, ready, idle, disk, ...(await traffic.measure(bot, answers)) });
+    const cost = await traffic.measure(bot, answers);
+    measured.push({ login, ready, idle, disk, ...cost, ...(await timeScans(stage, playground)) });
     await bot.stop();
   }
   return medians(measured);
+}
+
+/** The two requests that read a whole table. */
+async function timeScans({ rig }: Stage, playground: Playground): Promise<Record<"exporting" | "listing", number>> {
+  const { member, channel } = rig.discord;
+  const where = ({ files }: Message): boolean => files.length > 0;
+  return {
+    exporting: await timed(() => member.command(channel, "privacy export").answer({ ...PATIENCE, where })),
+    listing: await timed(async () => (await playground.send("GET", "/api/traces")).json()),
+  };
 }
 
 /** Has Errand answer one question, and copies what it stored. */

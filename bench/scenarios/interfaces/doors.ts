@@ -16,7 +16,7 @@ export type Doors = Awaited<ReturnType<typeof openDoors>>;
 export async function openDoors(stage: Stage) {
   const { rig, script } = stage;
   const bot = await stage.start(ERRAND);
-  const playground = await Playground.open((await bot.printed(/Playground: (http[^"\s]+)/))[1]!);
+  const playground = await Playground.open(bot);
   const program: Subject = stage.spawn({ args: [join(import.meta.dirname, "library.js")] });
   await program.printed(/Waiting/);
 

@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { ChatUpdate, Turn } from "../../../src/web/protocol.ts";
 import { PATIENCE } from "../../rig/stage.ts";
+import type { Subject } from "../../rig/subject.ts";
 
 /** Uses the playground's API as its page does. */
 export class Playground {
@@ -14,8 +15,9 @@ export class Playground {
     this.#link = new URL(link);
   }
 
-  static async open(link: string): Promise<Playground> {
-    const playground = new Playground(link);
+  static async open(bot: Subject): Promise<Playground> {
+    const [, link] = await bot.printed(/Playground: (http[^"\s]+)/);
+    const playground = new Playground(link!);
     const { body } = await playground.send("GET", "/api/chat");
     createInterface(Readable.fromWeb(body!))
       // The stream ends with the process.
