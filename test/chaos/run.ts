@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { prepareRig } from "../support/bot.ts";
-import type { Fault } from "../support/discord/index.ts";
+import type { Fault, Interaction, Message } from "../support/discord/index.ts";
 import { audit, DISPATCH_CONFIG, type Errand, errandScript, questionFor, UNLIMITED } from "../support/errands.ts";
 import type { ReplyFields } from "../support/model.ts";
 import { seededRandom } from "../support/random.ts";
@@ -75,7 +75,7 @@ for (const seat of seats) {
 }
 discord.failWhen(() => maybe(DISCORD_FAULTS));
 
-const errands: Errand[] = [];
+const asked: { errand: Errand; event: Message | Interaction }[] = [];
 const killAt = new Set<number>();
 while (killAt.size < kills) killAt.add(1 + Math.floor(((killAt.size + random() * 0.6) * questions) / kills));
 let restarting: Promise<unknown> = Promise.resolve();
@@ -84,34 +84,53 @@ const startedAt = Date.now();
 for (let number = 1; number <= questions; number++) {
   const errand = { number, parts: random() < 0.15 ? 3 : 1, dispatches: random() < 0.3 };
   const { member, channel } = pick(seats)();
-  const message = member.say(channel, `${discord.bot} ${questionFor(errand)}`);
-  errands.push(errand);
+  const prompt = questionFor(errand);
+  const isCommand = random() < 0.1;
+  const event = isCommand
+    ? member.command(channel, "ask", { prompt })
+    : member.say(channel, `${discord.bot} ${prompt}`);
+  asked.push({ errand, event });
 
-  const mishap = random();
-  if (mishap < 0.03) setTimeout(() => (count("event delivered twice"), message.deliverAgain()), random() * 2000);
-  else if (mishap < 0.036) (count("gateway dropped"), discord.gateway.drop());
-  else if (mishap < 0.038) (count("gateway session lost"), discord.gateway.drop({ resumable: false }));
-  else if (mishap < 0.04) (count("store locked for a second"), lockStore(rig.dir, 1000));
+  const mishaps: [name: string, chance: number, happen: () => unknown][] = [
+    ["event delivered twice", 0.03, () => setTimeout(() => event.deliverAgain(), random() * 2000)],
+    ["gateway dropped", 0.006, () => discord.gateway.drop()],
+    ["gateway session lost", 0.002, () => discord.gateway.drop({ resumable: false })],
+    ["store locked for a second", 0.003, () => lockStore(rig.dir, 1000)],
+  ];
+  for (const [name, , happen] of mishaps.filter(([, chance]) => random() < chance)) {
+    count(name);
+    happen();
+  }
 
   await sleep(random() * 2 * QUESTION_EVERY_MS);
   if (!killAt.has(number)) continue;
   await restarting;
   await rig.bot.kill();
   count("kill -9");
-  if (random() < 0.5) (count("nonces forgotten"), discord.endNonceWindow());
+  if (random() < 0.5) {
+    count("nonces forgotten");
+    discord.endNonceWindow();
+  }
   restarting = rig.start();
   if (injected.get("kill -9")! % 10 === 0) console.error(`${number} of ${questions} questions sent`);
 }
 
 await restarting;
 isStormy = false;
+await sleep(3000);
+// Discord itself tells the member when nobody acknowledged their command, and never sends it again.
+const errands = asked.filter(({ event }) => !("callback" in event) || event.callback).map(({ errand }) => errand);
 for (const deadline = Date.now() + DRAIN_MS; audit(rig, errands).lost.length > 0 && Date.now() < deadline;)
   await sleep(500);
 // One more start, so that anything still saved gets its chance to be sent twice.
 await rig.restart();
 await sleep(3000);
 
-const { lost, doubled, repeated, parcels } = audit(rig, errands);
+const { lost } = audit(rig, errands);
+const { doubled, repeated, parcels } = audit(
+  rig,
+  asked.map(({ errand }) => errand),
+);
 const shown = [...discord.channels.values()].flatMap(({ botMessages }) => botMessages);
 const strays = shown.filter(({ text }) => !/Done \d/.test(text) || text.includes("Half of an answer"));
 const seconds = Math.round((Date.now() - startedAt) / 1000);
@@ -122,6 +141,7 @@ console.table({
   "doubled answers": doubled.length,
   "repeated side effects": repeated.length,
   "other messages left behind": strays.length,
+  "commands never acknowledged": asked.length - errands.length,
   "side effects done": parcels.length,
   "side effects reported as unknown": shown.filter(({ text }) => text.includes("outcome is unknown")).length,
 });

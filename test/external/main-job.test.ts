@@ -41,7 +41,7 @@ test.each([
         .join("\n"),
     ).toMatch(new RegExp(`first question.*${words}.*second`, "s"));
 
-    await (await discord.member.command(thread, "forecast", { place: "Berlin" })).answer();
+    await discord.member.command(thread, "forecast", { place: "Berlin" }).answer();
     const openai = loadSpec("openai-openapi.json");
     expect(model.requests.flatMap(({ body }) => openai.request("POST", path, body))).toEqual([]);
     expect([requestFaults(discord.requests), discord.refused, model.refused]).toEqual([[], [], []]);

@@ -163,7 +163,7 @@ async function getsThrough(way: Way, { member, channel }: { member: User; channe
   const outcomes = () => tally().served - before.served + tally().refused - before.refused;
   await expect.poll(outcomes, { timeout: 20_000, interval: 5 }).toBe(1);
   const isServed = tally().served > before.served;
-  if (!isServed && way !== "schedule") expect(rig.model.requests).toHaveLength(calls);
+  expect(isServed || way === "schedule" || rig.model.requests.length === calls, "a refusal costs nothing").toBe(true);
   return isServed;
 }
 
