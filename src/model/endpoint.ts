@@ -3,7 +3,7 @@ import type { ModelReply, ModelRequest } from "../agent/model.ts";
 import { chat } from "./api/chat.ts";
 import { responses } from "./api/responses.ts";
 import { Failure } from "./failure.ts";
-import { isLasting, mendFor, type Quirk } from "./quirks.ts";
+import { defaultEffort, isLasting, mendFor, type Quirk } from "./quirks.ts";
 import { LiveText } from "./reply/live-text.ts";
 import { Markup } from "./reply/markup.ts";
 import { replyFrom } from "./reply/reply.ts";
@@ -37,7 +37,9 @@ export class Endpoint {
     this.#beginsInThought = MAY_BEGIN_IN_THOUGHT.test(name) ? "maybe" : "no";
   }
 
-  respond(request: ModelRequest): Promise<ModelReply> {
+  respond(given: ModelRequest): Promise<ModelReply> {
+    const reasoningEffort = given.settings.reasoningEffort ?? defaultEffort(this.name);
+    const request = { ...given, settings: { ...given.settings, reasoningEffort } };
     const quirks = new Set(this.#learned);
     return withRetries(() => this.#negotiate(request, quirks), request.signal, this.#log);
   }

@@ -21,8 +21,10 @@ export class Failure extends ModelError {
 
 const TRANSIENT = new Set<ModelFailure>(["unreachable", "timed_out", "rate_limited", "server_error"]);
 
-export function isTransient({ kind }: ModelError): boolean {
-  return TRANSIENT.has(kind);
+export const UNTRUSTED = "To trust a private authority, name its certificate file in NODE_EXTRA_CA_CERTS.";
+
+export function isTransient({ kind, detail }: ModelError): boolean {
+  return TRANSIENT.has(kind) && !detail.endsWith(UNTRUSTED);
 }
 
 const any = (...phrases: string[]): RegExp => new RegExp(phrases.join("|"), "i");

@@ -28,7 +28,8 @@ const TRUNCATION_MEMORY_MS = 3_600_000;
 
 export function createModels(settings: ModelServerSettings, log: Log): Models {
   const server = new Server(settings);
-  const fallback = fallbackFor(settings, log);
+  const second = fallbackSettings(settings);
+  const fallback = second && new Endpoint(new Server(second), second.model, second.stream, log);
   const models = new Map<string | undefined, Model>();
   const endpoints = new Map<string, Endpoint>();
   let chosen = settings.model ?? (server.isOpenAI ? OPENAI_DEFAULT : undefined);
@@ -129,15 +130,11 @@ function isOutage(error: unknown): error is ModelError {
   return error instanceof ModelError && error.kind !== "context_overflow";
 }
 
-function fallbackFor(settings: ModelServerSettings, log: Log): Endpoint | undefined {
-  if (!settings.fallback) return undefined;
-  const { model, baseUrl = settings.baseUrl, apiKey, api } = settings.fallback;
-  const shared = serverUrl(baseUrl).href === serverUrl(settings.baseUrl).href ? settings : {};
-  const server = new Server({
-    baseUrl,
-    apiKey: apiKey ?? shared.apiKey,
-    api: api ?? shared.api,
-    timeoutMs: settings.timeoutMs,
-  });
-  return new Endpoint(server, model, settings.stream, log);
+/** The fallback model as settings of its own. A key goes to no server but the one that it was given for. */
+export function fallbackSettings(first: ModelServerSettings): (ModelServerSettings & { model: string }) | undefined {
+  if (!first.fallback) return undefined;
+  const { model, baseUrl = first.baseUrl, apiKey, api } = first.fallback;
+  const shared = serverUrl(baseUrl).href === serverUrl(first.baseUrl).href ? first : {};
+  const { stream, timeoutMs } = first;
+  return { model, baseUrl, apiKey: apiKey ?? shared.apiKey, api: api ?? shared.api, stream, timeoutMs };
 }

@@ -34,6 +34,15 @@ export function isLasting(quirk: Quirk): boolean {
   return !PASSING.has(quirk);
 }
 
+/** GPT-5.6 and later, which reason at length unless told not to, and cache only up to a marked point. */
+export const RECENT_GPT = /^gpt-(5\.[6-9]|[6-9])/;
+
+/** Reasoning is waited for, billed, and taken from the reply's token limit. Not every larger model can do without. */
+export function defaultEffort(model: string): Effort | undefined {
+  if (!RECENT_GPT.test(model)) return undefined;
+  return model.includes("luna") ? "none" : "low";
+}
+
 const NEAREST_EFFORT: Partial<Record<Effort, Effort>> = { none: "low", minimal: "low", xhigh: "high", max: "high" };
 
 /** The effort to ask for: the agent's, or the nearest that this model has not refused. */

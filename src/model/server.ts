@@ -1,7 +1,7 @@
 import type { OpenAI } from "openai/client";
 import { z } from "zod";
 import { type Redact, redactor } from "../agent/secrets.ts";
-import { Failure, failureFrom } from "./failure.ts";
+import { Failure, failureFrom, UNTRUSTED } from "./failure.ts";
 import { leanFetch } from "./fetch.ts";
 import { isObject, parseJson } from "./json.ts";
 import type { ApiName, ModelServerSettings } from "./settings.ts";
@@ -153,9 +153,9 @@ export class Server {
       );
     // The client wraps a failure to connect. Anything else broke the reply on its way.
     const cause = thrown.cause as NodeJS.ErrnoException | undefined;
-    return cause
-      ? new Failure("unreachable", this.#redact(`${this.url.origin}: ${cause.message || cause.code}`))
-      : new Failure("server_error", this.#redact(`The reply broke off: ${thrown.message}`));
+    if (!cause) return new Failure("server_error", this.#redact(`The reply broke off: ${thrown.message}`));
+    const advice = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(cause.code ?? "") ? `. ${UNTRUSTED}` : "";
+    return new Failure("unreachable", this.#redact(`${this.url.origin}: ${cause.message || cause.code}`) + advice);
   }
 }
 

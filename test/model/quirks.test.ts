@@ -164,3 +164,18 @@ it.each(["chat", "responses"] as const)("marks the shared prefix for newer OpenA
   ]);
   expect(server.requests.map(({ instructions }) => instructions)).toEqual(["Be brief.", "Be brief."]);
 });
+
+it.each([
+  ["gpt-6-luna", undefined, { effort: "none" }],
+  ["gpt-6-astra", undefined, { effort: "low" }],
+  ["gpt-6-luna", "high", { effort: "high" }],
+  ["gpt-4.1", undefined, undefined],
+  ["gpt-oss:20b", undefined, undefined],
+] as const)("asks %s, given the effort %s, for %o", async (model, reasoningEffort, sent) => {
+  const { ask, server } = await setUp(
+    { model, api: "responses" },
+    { models: [model], script: () => ({ text: "Hello." }) },
+  );
+  await ask({ settings: { reasoningEffort, maxOutputTokens: 4096 } });
+  expect(server.requests.map(({ body }) => body.reasoning)).toEqual([sent]);
+});

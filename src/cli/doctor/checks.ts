@@ -3,8 +3,7 @@ import { SILENT } from "../../agent/log.ts";
 import { messageOf } from "../../agent/text.ts";
 import { discordSettings } from "../../discord/settings.ts";
 import { ENV_FILE } from "../../env/file.ts";
-import { modelSettings } from "../../model/index.ts";
-import { serverUrl } from "../../model/server.ts";
+import { fallbackSettings, modelSettings } from "../../model/index.ts";
 import { IN_MEMORY } from "../../store/location.ts";
 import { storeSettings } from "../../store/settings.ts";
 import { telemetrySettings } from "../../telemetry/settings.ts";
@@ -93,10 +92,8 @@ async function checkModels(env: EnvValues): Promise<Finding[]> {
     const finding = await checkModel({ ...first, model }, env.MAX_OUTPUT_TOKENS);
     findings.push(finding.mend ? failed(finding.text, `Mend "${model}" in MODEL_CHOICES, or remove it.`) : finding);
   }
-  if (first.fallback) {
-    const { model, baseUrl = first.baseUrl, apiKey } = first.fallback;
-    const shared = serverUrl(baseUrl).href === serverUrl(first.baseUrl).href ? first : { timeoutMs: first.timeoutMs };
-    const second = { ...shared, baseUrl, model, ...(apiKey && { apiKey }) };
+  const second = fallbackSettings(first);
+  if (second) {
     const finding = await checkModel(second, env.MAX_OUTPUT_TOKENS, "FALLBACK");
     findings.push({ ...finding, text: `As the fallback: ${finding.text}` });
   }

@@ -2,6 +2,7 @@ import { type Model, ModelError, type ModelFailure, type ModelRequest } from "..
 import { SILENT } from "../../agent/log.ts";
 import { messageOf } from "../../agent/text.ts";
 import type { Message } from "../../agent/transcript.ts";
+import { UNTRUSTED } from "../../model/failure.ts";
 import { createModels, type ModelServerSettings } from "../../model/index.ts";
 import { serverUrl } from "../../model/server.ts";
 import { calculator } from "../../tools/calculator/index.ts";
@@ -25,6 +26,8 @@ const MENDS: Record<ModelFailure, (prefix: string) => string> = {
 
 export function modelFailure(error: unknown, prefix = "OPENAI"): Finding {
   if (!(error instanceof ModelError)) return failed("No model is chosen.", messageOf(error));
+  if (error.detail.endsWith(UNTRUSTED))
+    return failed(`${error.message} ${error.detail.replace(UNTRUSTED, "")}`, UNTRUSTED);
   return failed(`${error.message} ${error.detail}`, MENDS[error.kind](prefix));
 }
 

@@ -1,6 +1,6 @@
 import type { JsonSchema, ModelRequest, ModelSettings, ToolSpec } from "../../agent/model.ts";
 import type { Picture } from "../../agent/transcript.ts";
-import { effortFor, type Quirks } from "../quirks.ts";
+import { effortFor, type Quirks, RECENT_GPT } from "../quirks.ts";
 import { callsAsText, historyFor, type SentMessage } from "./history.ts";
 import { toolsFor } from "./schemas.ts";
 
@@ -24,9 +24,6 @@ export interface Prompt extends Target, ModelSettings {
   quirks: Quirks;
 }
 
-/** From GPT-5.6 on, OpenAI caches only up to the last message unless an earlier point is marked. */
-const TAKES_BREAKPOINTS = /^gpt-(5\.[6-9]|[6-9])/;
-
 export function promptFor(request: ModelRequest, target: Target, quirks: Quirks): Prompt {
   const { settings, tools, outputSchema: schema } = request;
   // Elsewhere a format is a grammar over the whole reply: the model never sees it, and can call no tool under it.
@@ -46,8 +43,7 @@ export function promptFor(request: ModelRequest, target: Target, quirks: Quirks)
     ...target,
     stream: target.stream && !quirks.has("no_stream"),
     instructions: instructions.filter(Boolean).join("\n\n"),
-    breakpoint:
-      TAKES_BREAKPOINTS.test(target.model) && !quirks.has("no_cache_breakpoint") ? { mode: "explicit" } : undefined,
+    breakpoint: RECENT_GPT.test(target.model) && !quirks.has("no_cache_breakpoint") ? { mode: "explicit" } : undefined,
     messages: historyFor(inWords ? callsAsText(request.messages) : request.messages, target.origin, quirks),
     tools: toolsFor(tools, quirks),
     format: enforced ? { name: "answer", schema, strict: false } : undefined,
