@@ -13,7 +13,7 @@ export const readPage = tool({
   name: "read_page",
   description: "Text of a public web page or PDF.",
   parameters: z.object({ url: z.string(), part: z.int().optional() }),
-  execute: ({ url, part }, { signal }) => pageText(url, { part, signal }),
+  execute: ({ url, part }, { signal }) => pageText(url, { part: part || 1, signal }),
 });
 
 /** One part of a page's readable text, ending with a note when there is more. */

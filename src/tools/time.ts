@@ -2,6 +2,8 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { RunContext } from "../agent/context.ts";
 import { type Tool, tool } from "../agent/tool.ts";
+import { onlyArguments } from "./arguments.ts";
+import { namedPlace } from "./weather/places.ts";
 
 export interface Zone {
   /** What to call it: the place that was found, or the zone's name. */
@@ -20,10 +22,19 @@ const OFFSET = /^(?:utc|gmt)?\s*([+−-])\s*(\d{1,2})(?::?(\d\d))?$/i;
  * The label names the zone that was taken, since several of these have other meanings too.
  */
 const ABBREVIATIONS: [RegExp, string][] = [
-  [/^(e[sd]?t|eastern( time)?)$/i, "America/New_York"],
-  [/^(c[sd]?t|central( time)?)$/i, "America/Chicago"],
-  [/^(m[sd]?t|mountain( time)?)$/i, "America/Denver"],
-  [/^(p[sd]?t|pacific( time)?)$/i, "America/Los_Angeles"],
+  [/^(e[sd]?t|eastern)$/i, "America/New_York"],
+  [/^(c[sd]?t|central)$/i, "America/Chicago"],
+  [/^(m[sd]?t|mountain)$/i, "America/Denver"],
+  [/^(p[sd]?t|pacific)$/i, "America/Los_Angeles"],
+  [/^ak[sd]t$/i, "America/Anchorage"],
+  [/^hst$/i, "Pacific/Honolulu"],
+  [/^brt$/i, "America/Sao_Paulo"],
+  [/^sast$/i, "Africa/Johannesburg"],
+  [/^wat$/i, "Africa/Lagos"],
+  [/^pkt$/i, "Asia/Karachi"],
+  [/^hkt$/i, "Asia/Hong_Kong"],
+  [/^pht$/i, "Asia/Manila"],
+  [/^awst$/i, "Australia/Perth"],
   [/^(bst|uk)$/i, "Europe/London"],
   [/^ces?t$/i, "Europe/Paris"],
   [/^ees?t$/i, "Europe/Athens"],
@@ -57,7 +68,7 @@ const formatters = new LRUCache<string, Intl.DateTimeFormat>({
 
 /** Finds the zone meant by an IANA name, an offset, a common abbreviation or a place. */
 export async function resolveZone(where: string, locate: Locate, signal?: AbortSignal): Promise<Zone> {
-  const text = where.trim();
+  const text = where.trim().replace(/( (standard|daylight))? time$/i, "");
   const [, sign, hours, minutes = "00"] = OFFSET.exec(text) ?? [];
   if (hours) {
     if (Number(hours) > 14 || Number(minutes) > 59) throw new Error(`No clock on Earth has the offset ${text}.`);
@@ -83,14 +94,14 @@ function ianaName(text: string): string | undefined {
   }
 }
 
-/** Such as "Saturday 2027-01-02 14:27 in Asia/Jakarta (UTC+07:00)". With no `where`, the asker's zone, else UTC. */
+/** Such as "Saturday 2027-01-02 14:27 in Asia/Jakarta (UTC+07:00)". With no `where`, the asker's zone or home, else UTC. */
 export async function currentTime(
   where: string | undefined,
   context: RunContext,
   locate: Locate,
   signal?: AbortSignal,
 ): Promise<string> {
-  const asked = where?.trim().replace(/^(local|here)$/i, "") || context.timeZone;
+  const asked = namedPlace(where) ?? context.timeZone ?? context.home;
   const { label, timeZone } = asked ? await resolveZone(asked, locate, signal) : UTC;
   const parts = formatters.memo(timeZone).formatToParts(Date.now());
   const part = Object.fromEntries(parts.map(({ type, value }) => [type, value]));
@@ -103,7 +114,7 @@ export function timeTool(locate: Locate): Tool {
   return tool({
     name: "get_current_time",
     description: "Date and time in a time zone or place (default: the asker's).",
-    parameters: z.object({ timezone: z.string().optional() }),
+    parameters: onlyArguments({ timezone: z.string().optional() }),
     execute: ({ timezone }, { context, signal }) => currentTime(timezone, context, locate, signal),
   });
 }

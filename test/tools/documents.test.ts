@@ -41,6 +41,11 @@ describe("HTML", () => {
     expect((await read("a.html", page)).text).toBe("Menu\n\nLunch\n\nFish & chips\n\nDay | Price\nMonday | 5");
   });
 
+  it("keeps powers and old prices from running into their neighbours", async () => {
+    const page = "<p>10<sup>6</sup> m<sup>2</sup> for <del>£20</del>15<p><s>9</s>8";
+    expect((await read("a.html", page)).text).toBe("10^6 m^2 for ~~£20~~15\n\n~~9~~8");
+  });
+
   it("honours a meta charset", async () => {
     expect((await read("a.html", Buffer.from('<meta charset="windows-1252"><p>café', "latin1"))).text).toBe("café");
   });

@@ -28,6 +28,26 @@ it("rolls dice", () => {
   expect(roll(" 2D1 + 3 - d1")).toBe("2d1+3-d1: [1, 1] + 3 - [1] = 4");
 });
 
-it.each(["banana", "0d6", "d0", "101d6", "60d6+60d6", "d99999999999", "2d6+", "1 0"])("refuses the roll %s", (dice) => {
-  expect(() => roll(dice)).toThrow(/roll|die/i);
+it("keeps the highest or lowest dice, and takes a roll as people type it", () => {
+  for (let i = 0; i < 50; i++) {
+    const [a, b, c, d, best] = roll("4d6kh3").split(":")[1]!.match(/\d+/g)!.map(Number) as [
+      number,
+      number,
+      number,
+      number,
+      number,
+    ];
+    expect(best).toBe(a + b + c + d - Math.min(a, b, c, d));
+    const [first, second, worst] = roll("2d20kl1").split(":")[1]!.match(/\d+/g)!.map(Number);
+    expect(worst).toBe(Math.min(first!, second!));
+  }
+  expect(roll("3+d1")).toBe("3+d1: 3 + [1] = 4");
+  expect(roll("5 to 7")).toMatch(/^5-7: [567]$/);
 });
+
+it.each(["banana", "2d6kh3", "2d6kh0", "3+4", "0d6", "d0", "101d6", "60d6+60d6", "d99999999999", "2d6+", "1 0"])(
+  "refuses the roll %s",
+  (dice) => {
+    expect(() => roll(dice)).toThrow(/roll|die/i);
+  },
+);

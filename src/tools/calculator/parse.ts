@@ -21,6 +21,8 @@ export function parse(expression: string): Expression {
 /** One method for each level of precedence, loosest first. */
 class Parser {
   readonly #tokens: Token[];
+  /** Logarithms that name no base. Only in a ratio of two does it not matter. */
+  readonly #plainLogs = new Set<Expression | undefined>();
   #at = 0;
   #depth = 0;
 
@@ -32,6 +34,7 @@ class Parser {
     if (this.#tokens.length === 0) throw new Error("There is nothing to work out.");
     const tree = this.#conversion();
     if (this.#peek()) throw this.#unexpected();
+    if (this.#plainLogs.size > 0) throw new Error("log may mean base e or base 10. Write ln or log10.");
     return tree;
   }
 
@@ -61,6 +64,9 @@ class Parser {
         continue;
       }
       const right = this.#adjacent(first);
+      const above = isCall(left, "*") ? left.args[1] : left;
+      if (operator === "/" && this.#plainLogs.has(right) && this.#plainLogs.delete(above))
+        this.#plainLogs.delete(right);
       if (operator === "off") left = call("*", call("-", ONE, left), right);
       else left = call({ of: "*", "%": "mod" }[operator] ?? operator, left, right);
     }
@@ -105,7 +111,9 @@ class Parser {
     if (/^(pi|e|tau)$/i.test(token.text) || !this.#take("(")) return { name: token.text };
     const args = [this.#conversion()];
     while (this.#take(",")) args.push(this.#conversion());
-    return this.#closed(call(token.text.toLowerCase(), ...args));
+    const applied = call(token.text.toLowerCase(), ...args);
+    if (applied.call === "log" && args.length === 1) this.#plainLogs.add(applied);
+    return this.#closed(applied);
   }
 
   #closed(inside: Expression): Expression {

@@ -26,12 +26,28 @@ math.createUnit({
   knot: { definition: "1 nmi/h", aliases: ["knots", "kn", "kt"] },
   calorie: { definition: "4.184 J", aliases: ["calories", "cal"] },
   kcal: "4184 J",
+  bps: { definition: "1 b/s", prefixes: "short" },
 });
 
-/** People mean temperatures by C and F far more often than coulombs and farads. */
-const ALIASES = new Map(
-  Object.entries({ c: "degC", f: "degF", tsp: "teaspoon", tbsp: "tablespoon", pound: "lb", pounds: "lb", st: "stone" }),
+// mathjs has US cups but metric spoons, which makes a cup 15.77 tablespoons.
+math.createUnit(
+  {
+    teaspoon: { definition: "4.92892159375 ml", aliases: ["teaspoons"] },
+    tablespoon: { definition: "14.78676478125 ml", aliases: ["tablespoons"] },
+  },
+  { override: true },
 );
+
+/** What people mean, in any case of letters: C and F are rarely coulombs and farads, and ML is no megalitre. */
+const ALIASES = new Map(
+  `c=degC f=degF tsp=teaspoon tbsp=tablespoon pound=lb pounds=lb st=stone stones=stone ml=ml kms=km kgs=kg
+  kb=kB mb=MB gb=GB tb=TB kw=kW kwh=kWh kj=kJ kbps=kbps mbps=Mbps gbps=Gbps hrs=hours yr=year yrs=years`
+    .split(/\s+/)
+    .map((pair) => pair.split("=") as [string, string]),
+);
+/** Where the case does tell: bits, and the Calorie of food labels. */
+const EXACT_ALIASES = new Map(Object.entries({ Kb: "kb", Mb: "Mb", Gb: "Gb", Tb: "Tb", Cal: "kcal" }));
+const KELVIN = math.unit("K");
 const LARGEST_POWER = 12;
 
 type Quantity = Unit | BigNumber;
@@ -49,6 +65,8 @@ const OPERATIONS = new Map<string, keyof MathJsInstance>([
 
 export function workOutUnits(expression: Expression): string {
   let exact = true;
+  const temperatureScales = new Set<string>();
+  let addsTemperatures = false;
 
   function quantity(node: Expression): Quantity {
     if (!hasUnits(node)) {
@@ -58,10 +76,18 @@ export function workOutUnits(expression: Expression): string {
       exact &&= isExact(value) && Math.abs(decimal.e) < SHOWN_DIGITS;
       return math.bignumber(decimal.toString());
     }
-    return "call" in node ? operate(node, node.args.map(quantity)) : unitNamed("name" in node ? node.name : "");
+    const result = "call" in node ? operate(node, node.args.map(quantity)) : unitNamed("name" in node ? node.name : "");
+    if (math.isUnit(result) && result.equalBase(KELVIN)) {
+      if ("call" in node) addsTemperatures ||= ["+", "-", "sum"].includes(node.call);
+      else temperatureScales.add(result.formatUnits());
+    }
+    return result;
   }
 
   const { amount, unit } = split(quantity(expression));
+  // 20 °C is 68 °F, but 20 °C warmer is 36 °F warmer.
+  if (addsTemperatures && temperatureScales.size > 1)
+    throw new Error("That may be a temperature or a difference of two. Convert each temperature first.");
   const value = new Approximate(amount.toString()).toSD(TRUSTED_DIGITS);
   bounded(value);
   const shown = showRounded(value);
@@ -70,7 +96,9 @@ export function workOutUnits(expression: Expression): string {
 
 function unitNamed(name: string): Unit {
   const lower = name.toLowerCase();
-  const known = [ALIASES.get(lower), name, lower].find((form) => form && math.Unit.isValuelessUnit(form));
+  const known = [EXACT_ALIASES.get(name), ALIASES.get(lower), name, lower].find(
+    (form) => form && math.Unit.isValuelessUnit(form),
+  );
   if (!known) throw new Error(`"${name}" is not a known unit or constant.`);
   return math.unit(known);
 }

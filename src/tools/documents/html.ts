@@ -28,6 +28,13 @@ const body = compile({
     })),
     { selector: "td", format: "cell" },
     { selector: "th", format: "cell" },
+    // Unmarked, 10<sup>6</sup> would read as 106, and an old price as part of the new one.
+    { selector: "sup", format: "inlineSurround", options: { prefix: "^", suffix: "" } },
+    ...["del", "s"].map((selector) => ({
+      selector,
+      format: "inlineSurround",
+      options: { prefix: "~~", suffix: "~~" },
+    })),
     { selector: "a", options: { ignoreHref: true } },
   ],
 });

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { clip } from "../../agent/text.ts";
 import { type Tool, TOOL_NAME, type ToolContext } from "../../agent/tool.ts";
 
 export const CALL_MS = 60_000;
@@ -25,7 +26,7 @@ export function toTool(server: string, remote: RemoteTool, call: Call): Tool {
   const { $schema: _dialect, ...schema } = remote.inputSchema;
   return {
     name: toolName(server, remote.name),
-    description: remote.description.trim().slice(0, LONGEST_DESCRIPTION).toWellFormed(),
+    description: clip(remote.description.trim(), LONGEST_DESCRIPTION),
     parameters: { ...schema, type: "object", properties: jsonObject.catch({}).parse(schema.properties) },
     group: server,
     needsApproval: !remote.annotations.readOnlyHint,

@@ -12,6 +12,14 @@ const MANY = 100;
 
 const COORDINATES = /^([+-]?\d+(?:\.\d+)?) ?°? ?([NS])?(?: ?[,;] ?| )([+-]?\d+(?:\.\d+)?) ?°? ?([EW])?$/i;
 
+const OWN_PLACE =
+  /^(here|home|local( time)?|near me|unknown|none|null|(my|current|(the )?(user|asker)('s)?)[ _](current )?(location|home|city|town|area|time ?zone))$/i;
+
+/** None for the words that people and models put in place of a name. Some of them are villages too. */
+export function namedPlace(typed: string | undefined): string | undefined {
+  return typed?.trim().replace(OWN_PLACE, "") || undefined;
+}
+
 /** Tidies what was typed, and reads it as coordinates where it is a pair of numbers. */
 export function parseQuery(typed: string): Coordinates | string {
   if (typed.length > LONGEST_QUERY) throw new WeatherError(`A place name has at most ${LONGEST_QUERY} characters.`);
@@ -19,7 +27,7 @@ export function parseQuery(typed: string): Coordinates | string {
     .normalize("NFKC")
     .replaceAll("−", "-")
     .replace(/[\s\p{Cc}\p{Cs}]+/gu, " ")
-    .replace(/^[ ,"“(]+|[ ,"”)?!]+$/g, "")
+    .replace(/^[ ,"“(]+|[ ,"”)?!.]+$/g, "")
     .replace(/ ?\(/, ", ");
   if (!query) throw new WeatherError("Name a place, such as Lisbon or Portland, Maine.");
   const [, latitude, north = "", longitude, east = ""] = COORDINATES.exec(query) ?? [];

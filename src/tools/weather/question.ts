@@ -1,7 +1,8 @@
 import type { RunContext } from "../../agent/context.ts";
 import { daysBetween, HOUR, wallClock } from "./clock.ts";
 import { WeatherError, type Hour, type Timeline } from "./data.ts";
-import { checkDate, MOST_FORECAST_DAYS, type Weather } from "./service.ts";
+import { namedPlace } from "./places.ts";
+import { MOST_FORECAST_DAYS, readDate, type Weather } from "./service.ts";
 import type { Units } from "./units.ts";
 
 export interface Question {
@@ -11,7 +12,7 @@ export interface Question {
 
 /** The place named, else the asker's home. */
 export function placeAsked({ place }: Question, { home }: RunContext): string {
-  const asked = place?.trim() || home;
+  const asked = namedPlace(place) ?? home;
   if (!asked) throw new WeatherError("Which place? None was named, and no home town is set.");
   return asked;
 }
@@ -38,13 +39,13 @@ export async function outlook(weather: Weather, place: string, days: number, sig
 export async function outlookFrom(
   weather: Weather,
   where: string,
-  date: string,
+  typed: string,
   length: number,
   signal?: AbortSignal,
 ): Promise<Timeline> {
-  checkDate(date);
   const place = await weather.locate(where, signal);
   const today = wallClock(Date.now(), place.timeZone).date;
+  const date = readDate(typed, today);
   const ahead = daysBetween(today, date);
   if (ahead < 0 || ahead >= MOST_FORECAST_DAYS)
     throw new WeatherError(`No forecast for ${date}: it covers ${MOST_FORECAST_DAYS} days from today, ${today}.`);

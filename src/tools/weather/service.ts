@@ -81,14 +81,12 @@ export class Weather {
   }
 
   /** Both dates are included, and an end in the future means today. Up to three days come with their hours. */
-  async history(where: Where, start: string, end: string, signal?: AbortSignal): Promise<Timeline> {
-    checkDate(start);
-    checkDate(end);
-    if (end < start) throw new WeatherError(`The end date ${end} is before the start date ${start}.`);
-    if (start < FIRST_RECORD) throw new WeatherError(`Weather records start on ${FIRST_RECORD}.`);
-
+  async history(where: Where, since: string, until: string, signal?: AbortSignal): Promise<Timeline> {
     const place = await this.locate(where, signal);
     const today = wallClock(Date.now(), place.timeZone).date;
+    const [start, end] = [readDate(since, today), readDate(until, today)];
+    if (end < start) throw new WeatherError(`The end date ${end} is before the start date ${start}.`);
+    if (start < FIRST_RECORD) throw new WeatherError(`Weather records start on ${FIRST_RECORD}.`);
     if (start > today) throw new WeatherError(`${start} is in the future (today is ${today}). Use the forecast.`);
     const recent = daysBetween(start, today) <= ARCHIVE_LAG_DAYS;
     // The archive ends with today in UTC, which east of Greenwich can be yesterday.
@@ -134,9 +132,12 @@ export function createWeather(settings: WeatherSettings = {}): Weather {
 
 const dateSchema = z.iso.date();
 
-export function checkDate(date: string): void {
-  if (!dateSchema.safeParse(date).success)
-    throw new WeatherError(`"${date.slice(0, 30)}" is not a date. Write it as YYYY-MM-DD.`);
+/** Small models pass on the member's word for a near day, whatever the schema says. */
+export function readDate(date: string, today: string): string {
+  const near = ["yesterday", "today", "tomorrow"].indexOf(date.toLowerCase());
+  if (near >= 0) return addDays(today, near - 1);
+  if (dateSchema.safeParse(date).success) return date;
+  throw new WeatherError(`"${date.slice(0, 30)}" is not a date. Write it as YYYY-MM-DD.`);
 }
 
 function isPlace(where: Where): where is Place {

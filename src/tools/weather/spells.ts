@@ -89,7 +89,7 @@ export async function findSpells(
   weather: Weather,
   { place: where, condition, threshold, units }: SpellQuestion,
   signal?: AbortSignal,
-): Promise<{ place: Place; spells: Spell[]; credits: Credit[] }> {
+): Promise<{ place: Place; spells: Spell[]; credits: Credit[]; unit?: string }> {
   const { place, hours, credits } = await weather.forecast(where, 7, signal);
   const scales = scalesFor(place, units);
   const { read, meets, describe, limit: [usual, kind] = [0] } = RULES[condition];
@@ -114,5 +114,5 @@ export async function findSpells(
       const when = timeSpan(startsAt, endsAt, place.timeZone);
       return { startsAt, endsAt, description: `${describe(run.map(read), scales, run)}, ${when} local time` };
     });
-  return { place, spells, credits };
+  return { place, spells, credits, unit: kind && scales[kind].unit };
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { tool, type Tool, type ToolContext } from "../../agent/tool.ts";
+import { onlyArguments } from "../arguments.ts";
 import { suggestActivity } from "./activities.ts";
 import { drawChart } from "./chart/index.ts";
 import { WeatherError, type Current, type Timeline } from "./data.ts";
+import { namedPlace } from "./places.ts";
 import { comingHours, outlook, outlookFrom, placeAsked, type Question } from "./question.ts";
 import { MOST_FORECAST_DAYS, type Weather, type Where } from "./service.ts";
 import { airSummary, currentSummary, forecastSummary, historySummary } from "./summaries.ts";
@@ -19,7 +21,7 @@ export function weatherTools(weather: Weather): Tool[] {
     tool({
       name: "get_current_weather",
       description: "Weather now. In weather tools, omit place for the asker's home, and units unless asked.",
-      parameters: z.object({ place, latitude: z.number().optional(), longitude: z.number().optional(), units }),
+      parameters: onlyArguments({ place, latitude: z.number().optional(), longitude: z.number().optional(), units }),
       async execute(input, call) {
         const now = await weather.current(placeOrPoint(input, call), call.signal);
         return currentSummary(now, present(now, input, call));
@@ -28,7 +30,7 @@ export function weatherTools(weather: Weather): Tool[] {
     tool({
       name: "get_forecast",
       description: "Forecast with a chart: days from today, or one date by the hour.",
-      parameters: z.object({
+      parameters: onlyArguments({
         place,
         days: z.int().min(1).max(MOST_FORECAST_DAYS).optional(),
         date: date.optional(),
@@ -45,7 +47,7 @@ export function weatherTools(weather: Weather): Tool[] {
     tool({
       name: "get_air_quality",
       description: "Air quality and pollen now.",
-      parameters: z.object({ place }),
+      parameters: onlyArguments({ place }),
       async execute(input, call) {
         const air = await weather.airQuality(placeAsked(input, call.context), call.signal);
         for (const source of air.credits) call.credit(source);
@@ -55,7 +57,7 @@ export function weatherTools(weather: Weather): Tool[] {
     tool({
       name: "get_weather_history",
       description: "Past weather with a chart.",
-      parameters: z.object({ place, start_date: date, end_date: z.string().optional(), units }),
+      parameters: onlyArguments({ place, start_date: date, end_date: z.string().optional(), units }),
       async execute(input, call) {
         const { start_date: start, end_date: end } = input;
         const past = await weather.history(placeAsked(input, call.context), start, end || start, call.signal);
@@ -65,7 +67,7 @@ export function weatherTools(weather: Weather): Tool[] {
     tool({
       name: "suggest_activity",
       description: "Best coming hours for an outdoor activity, or what to do.",
-      parameters: z.object({ place, activity: z.string().optional(), date: date.optional(), units }),
+      parameters: onlyArguments({ place, activity: z.string().optional(), date: date.optional(), units }),
       async execute(input, call) {
         const asked = placeAsked(input, call.context);
         const forecast = input.date
@@ -81,7 +83,7 @@ export function weatherTools(weather: Weather): Tool[] {
 /** A name wins, since models fill in coordinates beside it from memory, or with zeros. */
 function placeOrPoint(input: Question & { latitude?: number; longitude?: number }, call: ToolContext): Where {
   const { latitude, longitude } = input;
-  if (input.place?.trim() || (latitude ?? longitude) === undefined) return placeAsked(input, call.context);
+  if (namedPlace(input.place) || !(latitude || longitude)) return placeAsked(input, call.context);
   if (latitude === undefined || longitude === undefined) throw new WeatherError("Give both latitude and longitude.");
   return { latitude, longitude };
 }

@@ -9,6 +9,7 @@ const h = await weatherHarness();
 test.each([
   ["Jakarta", "Jakarta, Indonesia"],
   ["  berlin? ", "Berlin, Germany"],
+  ["Berlin.", "Berlin, Germany"],
   ["Portland", "Portland, Oregon, United States"],
   ["Portland, Maine", "Portland, Maine, United States"],
   ["portland maine usa", "Portland, Maine, United States"],
@@ -75,4 +76,18 @@ test("completes a name or a region, and offers nothing when the search fails", a
   expect(await labels("")).toEqual([]);
   h.server.fail({ status: 429 });
   expect(await labels("Lis")).toEqual([]);
+});
+
+test.each([{ place: "home" }, { place: "My location" }, { place: "here" }, { latitude: 0, longitude: 0 }])(
+  "%o stands for the asker's home, and is never looked up",
+  async (input) => {
+    expect((await h.call("get_current_weather", input, { home: "Berlin" })).text).toMatch(/^Berlin/);
+    await expect(h.call("get_current_weather", input)).rejects.toThrow("Which place?");
+  },
+);
+
+test("takes today, tomorrow and yesterday by the place's own calendar", async () => {
+  expect((await h.call("get_forecast", { place: "Berlin", date: "Tomorrow" })).text).toContain("Thu 2026-06-11:");
+  const past = await h.call("get_weather_history", { place: "Berlin", start_date: "yesterday" });
+  expect(past.text).toMatch(/^Berlin, Germany, 2026-06-09\n/);
 });

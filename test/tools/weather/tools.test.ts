@@ -112,7 +112,7 @@ describe("get_forecast", () => {
   });
 
   test.each([
-    ["tomorrow", /not a date/],
+    ["next week", /not a date/],
     ["2026-06-09", /16 days from today, 2026-06-10/],
     ["2026-06-26", /16 days from today/],
   ])("refuses the date %s", async (date, message) => {
