@@ -85,11 +85,11 @@ export class Schedules implements Holder {
     return confirmation(schedule, when.zone);
   }
 
-  async watch(context: RunContext, query: Omit<WatchQuery, "units">, signal?: AbortSignal): Promise<string> {
+  async watch(context: RunContext, query: WatchQuery, signal?: AbortSignal): Promise<string> {
     const { member, place } = scopeOf(context);
-    const { units } = context;
+    const units = query.units ?? context.units;
     const found = await this.#weather.findSpells({ ...query, units });
-    const watch = watchSchema.parse({ ...query, units, place: found.place, told: [] });
+    const watch = watchSchema.parse({ ...query, units, unit: found.unit, place: found.place, told: [] });
     const schedule: Schedule = { ...fresh(place, Date.now() + FIRST_CHECK_MS), kind: "watch", watch };
     signal?.throwIfAborted();
     await this.#add(member, schedule);

@@ -20,6 +20,8 @@ export const watchSchema = z.object({
   condition: z.enum(["frost", "rain", "snow", "heat", "wind", "storm", "severe"]),
   threshold: z.number().optional(),
   units: z.enum(["metric", "imperial"]).optional(),
+  /** That of the threshold, such as "°F". */
+  unit: z.string().optional(),
   /** The events that it has spoken of. */
   told: z.array(spanSchema),
 });
@@ -31,7 +33,9 @@ type Spell = Span & { description: string };
 export type WatchQuery = Pick<Watch, "condition" | "threshold" | "units"> & { place: string | Watch["place"] };
 
 /** The runs of hours that meet a condition and are under way or near. Throws when the forecast is unknown. */
-export type FindSpells = (query: WatchQuery) => Promise<{ place: Watch["place"]; spells: Spell[]; credits: Credit[] }>;
+export type FindSpells = (
+  query: WatchQuery,
+) => Promise<{ place: Watch["place"]; spells: Spell[]; credits: Credit[]; unit?: string }>;
 
 /** Each place has its own minute. Its watches then share one forecast, and different places are spread out. */
 export function nextCheck({ place }: Watch, after: number): number {

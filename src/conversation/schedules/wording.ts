@@ -13,8 +13,9 @@ export function timestamp(at: number, style: "F" | "f" | "R"): string {
 /** What a schedule is about, on one line of plain text. */
 export function subjectOf(schedule: Schedule, limit = 100): string {
   if (schedule.kind !== "watch") return clip(schedule.text.replaceAll(/\s+/g, " "), limit);
-  const { condition, threshold, place } = schedule.watch;
-  return clip(`${condition}${threshold === undefined ? "" : ` (threshold ${threshold})`} in ${place.label}`, limit);
+  const { condition, threshold, unit, place } = schedule.watch;
+  const bound = threshold === undefined || !unit ? "" : ` (threshold ${threshold} ${unit})`;
+  return clip(`${condition}${bound} in ${place.label}`, limit);
 }
 
 export function confirmation({ kind, dueAt, repeat }: Timed, zone: string | undefined): string {

@@ -159,6 +159,14 @@ describe("a scheduled prompt", () => {
 });
 
 describe("a watch", () => {
+  test("reads a threshold in the units asked for, else the member's, and says which", async () => {
+    const bot = await (await openStage()).start();
+    const context = { ...(await bot.context()), units: "imperial" } as const;
+    const query = { ...LEEDS_FROST, threshold: 5 };
+    expect(await bot.schedules.watch(context, { ...query, units: "metric" })).toContain("threshold 5 °C");
+    expect(await bot.schedules.watch(context, query)).toContain("threshold 5 °F");
+  });
+
   test("speaks once for each event, across a restart, with no model call", async () => {
     const stage = await openStage();
     const bot = await stage.start();

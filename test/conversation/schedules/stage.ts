@@ -74,11 +74,17 @@ export async function openStage() {
       const locate = async (town) => (town === "Leeds" ? LEEDS : Promise.reject(new Error("No such place.")));
       const weather = {
         locate: (where) => resolveZone(where, locate),
-        findSpells: async ({ place }) => {
+        findSpells: async ({ place, units }) => {
           stage.onStep("forecast");
+          const unit = units === "imperial" ? "°F" : "°C";
           stage.checks.push(Date.now());
           const credits = [{ text: "Weather data", url: "https://example.com" }];
-          return { place: typeof place === "string" ? await locate(place) : place, spells: stage.spells, credits };
+          return {
+            place: typeof place === "string" ? await locate(place) : place,
+            spells: stage.spells,
+            credits,
+            unit,
+          };
         },
       };
       const schedules = new Schedules({ store: watched(store), log, weather });

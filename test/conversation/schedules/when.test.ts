@@ -32,6 +32,20 @@ describe.each(["UTC", "Pacific/Auckland", "America/Los_Angeles"])("on a machine 
     ["in 20 minutes", "2027-03-10 10:20"],
     ["  In Twenty Minutes. ", "2027-03-10 10:20"],
     ["in forty-five minutes", "2027-03-10 10:45"],
+    ["in sixteen minutes", "2027-03-10 10:16"],
+    ["in 1h30", "2027-03-10 11:30"],
+    ["in 1 day 2h", "2027-03-11 12:00"],
+    ["at 17h", "2027-03-10 17:00"],
+    ["tomorrow 6h30", "2027-03-11 06:30"],
+    ["at 1730", "2027-03-10 17:30"],
+    ["530pm", "2027-03-10 17:30"],
+    ["ten past 5", "2027-03-10 17:10"],
+    ["in 1:30", "2027-03-10 11:30"],
+    ["in 00:20:00", "2027-03-10 10:20"],
+    ["at 10h", "2027-03-11 10:00"],
+    ["last day of the month", "2027-03-31 09:00"],
+    ["2027-07-01T18:00:33.000", "2027-07-01 18:00"],
+    ["6pm HST", "2027-03-10 23:00"],
     ["20m", "2027-03-10 10:20"],
     ["in 1h30m", "2027-03-10 11:30"],
     ["in 1.5 hours", "2027-03-10 11:30"],
@@ -109,6 +123,12 @@ test.each([
   ["every day at 8, 12 and 16", "03-10 12:00, 03-10 16:00, 03-11 08:00"],
   ["every night at 1", "03-11 01:00, 03-12 01:00, 03-13 01:00"],
   ["Mondays and Thursdays 7pm", "03-11 19:00, 03-15 19:00, 03-18 19:00"],
+  ["every Mon/Wed/Fri 7pm", "03-10 19:00, 03-12 19:00, 03-15 19:00"],
+  ["every day at 7 and 9pm", "03-10 19:00, 03-10 21:00, 03-11 19:00"],
+  ["every day at 8 and 6pm", "03-10 18:00, 03-11 08:00, 03-11 18:00"],
+  ["every day at 5 and 7am", "03-11 05:00, 03-11 07:00, 03-12 05:00"],
+  ["every first Monday at 10", "04-05 10:00, 05-03 10:00, 06-07 10:00"],
+  ["every 15th", "03-15 09:00, 04-15 09:00, 05-15 09:00"],
   ["every sat", "03-13 09:00, 03-20 09:00, 03-27 09:00"],
   ["weekends at noon", "03-13 12:00, 03-14 12:00, 03-20 12:00"],
   ["every other Monday at 9", "03-15 09:00, 03-29 09:00, 04-12 09:00"],
@@ -168,7 +188,8 @@ test.each([
   ["Friday and Saturday", '"saturday"'],
   ["2 hours before Friday 6pm", /./],
   ["6pm Atlantis time", "Atlantis"],
-  ["6pm AKST", '"akst"'],
+  ["Friday 10 to 11am", "did not understand"],
+  ["6pm NPT", '"npt"'],
   ["at 5pm and 6pm", "more than one"],
   ["2-3pm", /./],
   ["3/4 at 9", "two ways"],
@@ -207,4 +228,14 @@ test("any jumble of time words gives a time to come or a refusal", async () => {
     expect(result.rule ? await nextTime(result.rule, result.at, result.at) : Infinity).toBeGreaterThan(result.at);
   });
   await fc.assert(isSound, { seed: 1, numRuns: 3000 });
+});
+
+test("after midnight, tonight is the night that is under way", async () => {
+  const now = Date.parse("2027-03-10T05:30Z");
+  expect(wall((await parse("tonight at 1", NEW_YORK, now)).at)).toBe("2027-03-10 01:00");
+  expect(wall((await parse("tonight at 11", NEW_YORK, now)).at)).toBe("2027-03-10 23:00");
+});
+
+test("a number alone may be minutes or an hour, so it is refused", async () => {
+  await expect(parse("20")).rejects.toThrow('"in 20 minutes" or "at 20"');
 });

@@ -24,7 +24,8 @@ const NINE: TimeOfDay = { minutes: 9 * 60, isGuess: false };
 const HALF_DAY = 12 * 60;
 const WEEK = 14 * HALF_DAY;
 
-const ABBREVIATION = "[ecmp][sd]?t|[bijk]st|[ce]es?t|ae[sd]?t|nz[sd]?t|msk|sgt|wib|eastern|central|mountain|pacific";
+const ABBREVIATION =
+  "[ecmp][sd]?t|[bijk]st|[ce]es?t|ae[sd]?t|nz[sd]?t|ak[sd]t|hst|brt|sast|wat|pkt|hkt|pht|awst|msk|sgt|wib|eastern|central|mountain|pacific";
 const NOT_A_PLACE = String.raw`(?!(?:the|an?|at|on|in|and|half|my|local|same|this|that|any|some|usual|breakfast|lunch|tea|dinner|bed|next|every|each|[ap]m|noon|midnight|morning|afternoon|evening|(?:to)?night|tomorrow|\w*days?|(?:minute|hour|week|month|year)s?|january|february|march|april|may|june|july|august|september|october|november|december)\b)`;
 const PLACE = String.raw`${NOT_A_PLACE}\p{L}[\p{L}.'-]+(?:,? ${NOT_A_PLACE}\p{L}[\p{L}.'-]+){0,3}`;
 const ZONES = [
@@ -38,6 +39,8 @@ const ZONES = [
 
 /** Reads a phrase such as "Friday 6pm" or "every weekday at 8". Throws a `Refusal` unless it understands all of it. */
 export async function parseWhen(text: string, now: number, findZone: FindZone): Promise<When> {
+  const [, bare] = /^\s*(\d+)\s*$/.exec(text) ?? [];
+  if (bare) throw invalid(`Say "in ${bare} minutes" or "at ${bare}".`);
   const exact = exactTime(text.trim());
   if (exact !== undefined) return coming({ at: exact }, now);
 
@@ -122,6 +125,8 @@ async function readOnce(phrase: Phrase, times: TimeOfDay[], calendar: Calendar, 
     return { at: nextOn(calendar, pattern, monthDay ? [minutes] : either, now).at, needs: "zone" };
   }
   const choices = [minutes, dated.kind === "weekday" ? minutes + WEEK : either.at(-1)!];
+  // Said after midnight, "tonight at 1" is the night under way.
+  if (dated.kind === "date" && dated.day === today) choices.unshift(minutes % (2 * HALF_DAY));
   const instants = choices.map((choice) => calendar.instant(dated.day, choice));
   return { at: instants.find((at) => at > now) ?? now, needs: "zone" };
 }

@@ -1,6 +1,9 @@
 import { Refusal } from "../../gate.ts";
 
-const NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split(" ");
+const NUMBERS =
+  "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
+    " ",
+  );
 const TENS = "ten twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const NUMBER = new RegExp(
   `\\b(?:(${TENS.join("|")})(?:[ -](${NUMBERS.slice(0, 9).join("|")}))?|(${NUMBERS.join("|")}))\\b`,
@@ -8,8 +11,17 @@ const NUMBER = new RegExp(
 );
 const FILLER = /\b(?:at|on|in|the|of|and|this|by|around|about|sharp|please)\b|[,.!&@]/g;
 
+/** "At 17h", "Friday 6h30" and "at 1730" are times on a 24-hour clock, although "17h" alone is a length of time. */
+const FULL_CLOCK =
+  /(?<=(?:\bat|[a-z]day|tomorrow) )([01]?\d|2[0-3])h(\d\d)?\b|(?<=\bat )([01]\d|2[0-3])(\d\d)\b(?![/-]| ?[ap]m)/g;
+
 const REWORDINGS: [RegExp, string][] = [
   [/\b([ap])\.m\b\.?/g, "$1m"],
+  [/(?<=\b\d\d?:\d\d):\d\d(?:\.\d+)?\b/g, ""],
+  [/\bin (\d\d?):(\d\d)\b/g, "in $1h$2"],
+  [/\b(\d\d?)(\d\d)(?= ?[ap]m\b)/g, "$1:$2"],
+  [/\b\d+h\d\d\b/g, "$&m"],
+  [/(?<=[a-z]) ?\/ ?(?=[a-z])/g, ", "],
   [/\b(?:an?|1) (hour|day) and a half\b/g, "1.5 $1s"],
   [/\b(\d+) and a half\b/g, "$1.5"],
   [/\b1\.5 days\b/g, "36 hours"],
@@ -23,6 +35,11 @@ const REWORDINGS: [RegExp, string][] = [
   [/\beveryday\b/g, "every day"],
   [/\b(?:every|each) (.+) of the month\b/g, "$1 of every month"],
   [/\b(?:every|each) (?:second|2nd) (?=[a-z]*(?:day|week|month)\b)/g, "every other "],
+  [
+    /\b(?:every|each) (?=(?:first|third|fourth|last) [a-z]+day\b|\d\d?(?:st|nd|rd|th)\b(?! (?:day|week)))(?!.*\b(?:month|year|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))/g,
+    "monthly ",
+  ],
+  [/\blast day of (?:the|this) month\b/g, "31st"],
 ];
 
 export function invalid(message: string): Refusal {
@@ -36,6 +53,11 @@ export class Phrase {
   constructor(text: string) {
     const plain = text
       .toLowerCase()
+      .replace(
+        FULL_CLOCK,
+        (_, ...[hourH, minuteH, hour = hourH, minute = minuteH ?? "00"]: (string | undefined)[]) =>
+          `${Number(hour) % 12 || 12}:${minute}${Number(hour) < 12 ? "am" : "pm"}`,
+      )
       .replace(NUMBER, (_, tens: string, unit: string, small: string) =>
         String(10 * (TENS.indexOf(tens) + 1) + NUMBERS.indexOf(unit ?? small) + 1),
       );

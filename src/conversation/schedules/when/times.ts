@@ -12,7 +12,7 @@ type Part = keyof typeof PARTS;
 
 const PART = /\b(morning|afternoon|evening|night)s?\b/g;
 const NAMED = /\b(?:12 ?)?(noon|midday|midnight)\b/g;
-const SPOKEN = /\b(half|quarter) (past|to) (\d\d?) ?([ap]m)?\b/g;
+const SPOKEN = /\b(half|quarter|(?:5|10|20|25)(?= past)) (past|to) (\d\d?) ?([ap]m)?\b/g;
 /** "8 and 9pm" and "at 8, 12 and 16" are lists, in which a bare number is a time too. */
 const DIGITS = String.raw`\d\d?(?:[:.]\d\d)?(?::00)?(?: ?(?:[ap]m|o['’]?clock))?`;
 const NOT_A_DATE = String.raw`(?![\w/:-]|\.\d| (?:of )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))`;
@@ -21,7 +21,7 @@ const LIST = new RegExp(
   String.raw`(?<![\w:./+-])(?:${MARKED})${DIGITS}${NOT_A_DATE}(?:(?:,| and| &|, and) ${DIGITS}${NOT_A_DATE})*`,
   "g",
 );
-/** "Tomorrow 8", or the number alone. */
+/** "Tomorrow 8", or what "evening 8" leaves. */
 const BARE = /(?<=^|(?:day|tomorrow)s? )\d\d?$/g;
 const CLOCK = /(\d\d?)(?:[:.](\d\d))?(?::00)? ?([ap]m)?/g;
 
@@ -37,13 +37,21 @@ export function takeTimes(phrase: Phrase): TimeOfDay[] {
 
   const [part, another] = parts;
   if (another) throw invalid('Give each time with am or pm, such as "at 8am and 6pm".');
+  const [, lastHour, , lastMeridiem] = clocks.at(-1) ?? [];
   return [
     ...named,
     ...spoken.map(([, amount, side, hour = "", meridiem]) => {
       const time = read(hour, "00", meridiem, part);
-      return { ...time, minutes: time.minutes + (amount === "half" ? 30 : 15) * (side === "to" ? -1 : 1) };
+      return {
+        ...time,
+        minutes: time.minutes + (Number(amount) || (amount === "half" ? 30 : 15)) * (side === "to" ? -1 : 1),
+      };
     }),
-    ...clocks.map(([, hour = "", minute = "00", meridiem]) => read(hour, minute, meridiem, part)),
+    ...clocks.map(([, hour = "", minute = "00", meridiem]) => {
+      // In "7 and 9pm" the pm is shared, and in "8 and 6pm" it is not.
+      const shares = /^[1-9]$|^1[01]$/.test(hour) && Number(hour) < Number(lastHour) % 12;
+      return read(hour, minute, meridiem ?? (shares ? lastMeridiem : undefined), part);
+    }),
   ];
 }
 
