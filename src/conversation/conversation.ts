@@ -7,6 +7,7 @@ import type { ConversationOptions } from "./options.ts";
 import { surroundings } from "./questions/answer.ts";
 import { Controls } from "./questions/controls.ts";
 import { Docket } from "./questions/docket.ts";
+import { Forgetting } from "./questions/forgetting.ts";
 import type { Job } from "./questions/job.ts";
 import { speech } from "./questions/prompt.ts";
 import { STORE_FAILED } from "./questions/replies.ts";
@@ -36,6 +37,7 @@ export class Conversation {
   readonly services: Services;
   readonly controls: Controls;
   readonly #docket: Docket;
+  readonly #forgetting: Forgetting;
   readonly #surfaces = new Map<string, Surface>();
   #upkeep: NodeJS.Timeout | undefined;
   #isClosed = false;
@@ -44,7 +46,8 @@ export class Conversation {
     this.services = createServices(options);
     this.#docket = new Docket(this.services);
     this.controls = new Controls(this.services, this.#docket);
-    this.services.privacy.include(this.#docket);
+    this.#forgetting = new Forgetting(this.#docket);
+    this.services.privacy.include(this.#forgetting);
   }
 
   static async open(options: ConversationOptions): Promise<Conversation> {
@@ -100,7 +103,7 @@ export class Conversation {
     visit: Visit,
     note: { id: string; command: string; result: string; messageIds?: string[] },
   ): Promise<void> {
-    const { histories, redact } = this.services;
+    const { histories, summaries, redact } = this.services;
     const now = preciseNow();
     await histories.record(visit.place, {
       id: note.id,
@@ -108,6 +111,7 @@ export class Conversation {
       sources: note.messageIds ?? [],
       startedAt: now,
       isNote: true,
+      limit: summaries.limitOf(visit.place.channel),
       messages: [
         { role: "user", text: redact(speech(visit.asker.name, now, note.command)) },
         { role: "assistant", text: redact(note.result) },
@@ -124,11 +128,9 @@ export class Conversation {
   /** Messages were deleted: cancels those that are open questions, and removes what was made from any of them. */
   async forgetMessages(channel: string, messages: readonly { id: string; at: number }[]): Promise<void> {
     const ids = new Set(messages.map(({ id }) => id));
-    for (const { saved } of this.#docket.find(({ saved }) => saved.run?.sources.some((id) => ids.has(id)) ?? false))
-      saved.unrecorded = true;
-    const questions = messages.flatMap(({ id }) => this.#docket.get(id) ?? []);
-    await Promise.all(questions.map((job) => this.#docket.withdraw(job)));
-    await this.services.histories.forgetMessages(channel, ids, Math.min(...messages.map(({ at }) => at)));
+    const oldestAt = Math.min(...messages.map(({ at }) => at));
+    await this.#forgetting.forgetMessages(channel, ids);
+    await this.services.chores.do(() => this.services.histories.forgetMessages(channel, ids, oldestAt));
   }
 
   /** Finishes or saves what is running, within eight seconds. A question asked meanwhile is saved for the next start. */
@@ -136,7 +138,7 @@ export class Conversation {
     this.#isClosed = true;
     clearTimeout(this.#upkeep);
     await this.#docket.close(graceMs);
-    await this.services.summaries.close();
+    await Promise.all([this.services.summaries.close(), this.services.chores.retry()]);
   }
 
   #refusalAtOnce({ visit, text, agent }: Question): Refusal | undefined {
@@ -170,11 +172,12 @@ export class Conversation {
     return { status: "refused", refusal: this.services.gate.turnAway(visit, refusal) };
   }
 
-  /** Keeps up with the other processes, and warns the owner of the total. */
+  /** Makes up for failed deletions, keeps up with the other processes, and warns the owner of the total. */
   #scheduleUpkeep(wasFailing = false): void {
     if (this.#isClosed) return;
-    const { processes, privacy, alerts, log } = this.services;
+    const { processes, privacy, alerts, chores, log } = this.services;
     const run = async (): Promise<void> => {
+      await chores.retry();
       await processes.refresh();
       // Until a surface is attached, not everything that holds members' data may have been included.
       if (this.#surfaces.size > 0) await privacy.carryOutOrders();

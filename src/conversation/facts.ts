@@ -1,15 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import type { RunContext } from "../agent/context.ts";
-import { type Tool, tool } from "../agent/tool.ts";
 import { preciseNow } from "../agent/clock.ts";
 import type { Store, Table } from "../store/table.ts";
 import type { Erasure, Holder } from "./privacy.ts";
 
 const MAX_FACTS = 20;
-const MAX_FACT_CHARS = 200;
 
-const preferencesSchema = z.object({
+export const preferencesSchema = z.object({
   home: z.string().optional(),
   units: z.enum(["metric", "imperial"]).optional(),
   timeZone: z.string().optional(),
@@ -111,39 +109,4 @@ function without(fact: Fact, replaced: readonly (keyof Preferences)[]): Fact[] {
 export function preferencesOf(facts: readonly Fact[]): Preferences {
   const set = facts.flatMap((fact) => PREFERENCES.filter((name) => fact[name]).map((name) => [name, fact[name]]));
   return Object.fromEntries(set) as Preferences;
-}
-
-export function memoryTools(facts: Facts): Tool[] {
-  const remember = tool({
-    name: "remember",
-    description: "Keep a fact that the user tells about themselves.",
-    parameters: z.object({
-      fact: z.string().trim().min(1).max(MAX_FACT_CHARS),
-      home: z.string().max(100).optional().describe("town"),
-      units: preferencesSchema.shape.units,
-      timezone: z.string().optional().describe("IANA"),
-    }),
-    execute: async ({ fact, home, units, timezone }, { context }) => {
-      const timeZone = timezone
-        ? new Intl.DateTimeFormat("en", { timeZone: timezone }).resolvedOptions().timeZone
-        : undefined;
-      await facts.add(context, fact, { home: home || undefined, units, timeZone });
-      Object.assign(context, preferencesOf(await facts.list(context)));
-      return "Remembered.";
-    },
-  });
-
-  const forget = tool({
-    name: "forget",
-    description: "Drop the user's facts that contain a text.",
-    parameters: z.object({ fact: z.string().trim().min(1).optional(), all: z.boolean().optional() }),
-    execute: async ({ fact, all }, { context }) => {
-      if (fact === undefined && !all) throw new Error("Give words from the fact, or all: true.");
-      const words = fact?.toLowerCase() ?? "";
-      const removed = await facts.remove(context, ({ text }) => text.toLowerCase().includes(words));
-      return removed > 0 ? `Forgot ${removed}.` : "No fact contains that text.";
-    },
-  });
-
-  return [remember, forget];
 }

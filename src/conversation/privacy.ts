@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { preciseNow } from "../agent/clock.ts";
 import type { Store, Table } from "../store/table.ts";
+import type { Chores } from "./chores.ts";
+import { mayHold } from "./history/directory.ts";
+import { exportChannels } from "./history/export.ts";
 import type { Histories } from "./history/histories.ts";
 import type { Identity } from "./options.ts";
 import { type Processes, REMEMBERED_MS } from "./processes.ts";
@@ -27,6 +30,15 @@ export interface Holder {
 
 type Gone = { server: string } | { channel: string } | { thread: string };
 
+interface Parts {
+  store: Store;
+  histories: Histories;
+  traces: Traces;
+  processes: Processes;
+  identity: Identity;
+  chores: Chores;
+}
+
 const orderSchema = z.object({ at: z.number(), member: z.string() });
 
 const recordSchema = z.union([
@@ -44,20 +56,14 @@ type Desk = Extract<z.infer<typeof recordSchema>, { orders: unknown }>;
  */
 export class Privacy {
   readonly #table: Table<z.infer<typeof recordSchema>>;
-  readonly #histories: Histories;
-  readonly #traces: Traces;
-  readonly #processes: Processes;
-  readonly #identity: Identity;
+  readonly #parts: Parts;
   readonly #holders: Holder[] = [];
   #sweeping: Promise<unknown> = Promise.resolve();
   #waiting: { places: Gone[]; swept: Promise<void> } | undefined;
 
-  constructor(store: Store, histories: Histories, traces: Traces, processes: Processes, identity: Identity) {
-    this.#table = store.table({ name: "erasures", schema: recordSchema });
-    this.#histories = histories;
-    this.#traces = traces;
-    this.#processes = processes;
-    this.#identity = identity;
+  constructor(parts: Parts) {
+    this.#table = parts.store.table({ name: "erasures", schema: recordSchema });
+    this.#parts = parts;
   }
 
   include(holder: Holder): void {
@@ -70,30 +76,9 @@ export class Privacy {
     return records.map((record) => (record && "erasedAt" in record ? record.erasedAt : 0));
   }
 
-  /** All that is stored about a member. Other members' questions and a shared summary are named, and not shown. */
+  /** All that is stored about a member. */
   async export(member: string): Promise<Record<string, unknown>> {
-    const channels: unknown[] = [];
-    for await (const { place } of this.#histories.directory.find(({ members }) => members.includes(member))) {
-      const { summary, exchanges } = await this.#histories.read(place.channel);
-      const runs = await this.#histories.runsOf(place.channel, member);
-      channels.push({
-        server: place.server,
-        channel: place.channel,
-        history: exchanges
-          .filter(({ members }) => members[0] === member)
-          .map(({ at, messages }) => ({
-            at: new Date(at).toISOString(),
-            messages: messages.map(({ role, text }) => ({ role, text })),
-          })),
-        traces: await this.#traces.getMany(runs.filter(({ members }) => members[0] === member)),
-        quotedInQuestions: runs.filter(({ members }) => members[0] !== member).map(({ id }) => id),
-        summary: summary?.members.includes(member)
-          ? summary.members.length === 1
-            ? summary.text
-            : "A summary that is shared with other members draws on your messages."
-          : undefined,
-      });
-    }
+    const channels = await exportChannels(this.#parts.histories, this.#parts.traces, member);
     const data: Record<string, unknown> = { member, exportedAt: new Date().toISOString(), channels };
     for (const holder of this.#holders) data[holder.name] = await holder.export?.(member);
     return data;
@@ -113,22 +98,15 @@ export class Privacy {
 
   /** A server takes its channels with it, and a channel its threads. Erasures that are waiting share one sweep. */
   erasePlace(where: Gone): Promise<void> {
-    if (!this.#waiting) {
-      const places: Gone[] = [];
-      const swept = this.#inTurn(() => {
-        this.#waiting = undefined;
-        return this.#erasePlaces(places);
-      });
-      this.#waiting = { places, swept };
-    }
-    this.#waiting.places.push(where);
-    return this.#waiting.swept;
+    // The next start finds out about a missing server or channel, but nothing tells of a thread again.
+    return "thread" in where ? this.#parts.chores.do(() => this.#joinSweep(where)) : this.#joinSweep(where);
   }
 
   /** One pass through the store serves all the orders that are waiting. */
   carryOutOrders(): Promise<void> {
     return this.#inTurn(async () => {
-      const names = [this.#processes.self, ...this.#processes.peers];
+      const { self, peers } = this.#parts.processes;
+      const names = [self, ...peers];
       const desks = (await this.#table.getMany(names.map((name) => `process:${name}`))).map(deskOf);
       const due = names.flatMap((name, index) =>
         (desks[index]?.orders ?? [])
@@ -144,7 +122,21 @@ export class Privacy {
     });
   }
 
+  #joinSweep(where: Gone): Promise<void> {
+    if (!this.#waiting) {
+      const places: Gone[] = [];
+      const swept = this.#inTurn(() => {
+        this.#waiting = undefined;
+        return this.#erasePlaces(places);
+      });
+      this.#waiting = { places, swept };
+    }
+    this.#waiting.places.push(where);
+    return this.#waiting.swept;
+  }
+
   async #erasePlaces(places: readonly Gone[]): Promise<void> {
+    const { histories } = this.#parts;
     const threads = places.flatMap((place) => ("thread" in place ? place.thread : []));
     const servers = new Set(places.map((place) => ("server" in place ? place.server : "")));
     const channels = new Set([...threads, ...places.flatMap((place) => ("channel" in place ? place.channel : []))]);
@@ -154,27 +146,24 @@ export class Privacy {
 
     for (const holder of this.#holders)
       await (areThreads && holder.eraseThreads ? holder.eraseThreads(threads) : holder.erase(covers));
-    for (const thread of threads) await this.#histories.forgetChannel(thread);
+    for (const thread of threads) await histories.forgetChannel(thread);
     if (areThreads) return;
-    for await (const { place } of this.#histories.directory.find((listing) => covers(listing.place)))
-      await this.#histories.forgetChannel(place.channel);
+    for await (const { place } of histories.directory.find((listing) => covers(listing.place)))
+      await histories.forgetChannel(place.channel);
   }
 
   async #eraseMembers(until: ReadonlyMap<string, number>): Promise<void> {
+    const { histories, identity } = this.#parts;
     const covers: Erasure = ({ member = "", server, at = 0 }) =>
-      at <= (until.get(member) ?? -1) && this.#identity.owns(server);
+      at <= (until.get(member) ?? -1) && identity.owns(server);
     for (const holder of this.#holders) await holder.erase(covers);
-    for await (const { place, members } of this.#histories.directory.find(({ place }) =>
-      this.#identity.owns(place.server),
-    ))
-      for (const member of members) {
-        const time = until.get(member);
-        if (time !== undefined) await this.#histories.forgetMember(place.channel, member, time);
-      }
+    for await (const listing of histories.directory.find(({ place }) => identity.owns(place.server)))
+      for (const [member, time] of until)
+        if (mayHold(listing, member)) await histories.forgetMember(listing.place.channel, member, time);
   }
 
   async #changeDesk(change: (desk: Desk) => Desk): Promise<void> {
-    await this.#table.update(`process:${this.#processes.self}`, (record) => change(deskOf(record)));
+    await this.#table.update(`process:${this.#parts.processes.self}`, (record) => change(deskOf(record)));
   }
 
   #inTurn(sweep: () => Promise<void>): Promise<void> {

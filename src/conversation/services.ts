@@ -5,10 +5,12 @@ import { Budget } from "./budget/budget.ts";
 import { Meter } from "./budget/meter.ts";
 import { UsageReports } from "./budget/reports.ts";
 import { ChannelSettings } from "./channel-settings.ts";
-import { Facts, memoryTools } from "./facts.ts";
+import { Chores } from "./chores.ts";
+import { Facts } from "./facts.ts";
 import { Gate } from "./gate.ts";
 import { Histories } from "./history/histories.ts";
 import { Summaries } from "./history/summaries.ts";
+import { memoryTools } from "./memory-tools.ts";
 import type { ConversationOptions } from "./options.ts";
 import { Privacy } from "./privacy.ts";
 import { Processes } from "./processes.ts";
@@ -30,6 +32,7 @@ export interface Services extends Omit<ConversationOptions, "agents"> {
   settings: ChannelSettings;
   privacy: Privacy;
   processes: Processes;
+  chores: Chores;
 }
 
 export function createServices(options: ConversationOptions): Services {
@@ -42,7 +45,8 @@ export function createServices(options: ConversationOptions): Services {
   const histories = new Histories(store, traces, policy.historyMs);
   const facts = new Facts(store);
   const settings = new ChannelSettings(store);
-  const privacy = new Privacy(store, histories, traces, processes, identity);
+  const chores = new Chores(log);
+  const privacy = new Privacy({ store, histories, traces, processes, identity, chores });
   privacy.include(facts);
   privacy.include(settings);
   return {
@@ -50,7 +54,7 @@ export function createServices(options: ConversationOptions): Services {
     agents: options.agents(memoryTools(facts)),
     gate: new Gate(policy, log),
     budget,
-    meter: new Meter(policy, budget),
+    meter: new Meter(policy, budget, log),
     alerts,
     usage: new UsageReports(policy, accounts),
     histories,
@@ -60,6 +64,7 @@ export function createServices(options: ConversationOptions): Services {
     settings,
     privacy,
     processes,
+    chores,
   };
 }
 

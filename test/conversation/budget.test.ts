@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Agent } from "../../src/agent/agent.ts";
 import type { ModelRequest } from "../../src/agent/model.ts";
 import { estimateRequest } from "../../src/agent/usage.ts";
-import { eventually, isSummary, lastOf, setUp, storeUrl, visitOf } from "./support.ts";
+import { eventually, isSummary, lastOf, setUp, storeUrl, untilAborted, visitOf } from "./support.ts";
 
 const ROLE = "100000000000000001";
 const HOUR = 3_600_000;
@@ -138,4 +138,65 @@ test("the owner is told once when the total nears, and once when it is reached",
     await close();
   }
   expect(told).toEqual([expect.stringContaining("near"), expect.stringContaining("reached")]);
+});
+
+test("one oversized question does not tell the owner that the total is used up", async () => {
+  const { ask, services } = await setUp({ env: { TOTAL_TOKENS_PER_DAY: "10000" } });
+  const told: string[] = [];
+  services.alerts.tellOwner = async (text) => void told.push(text);
+  expect((await ask("語".repeat(19_000))).text).toContain("daily limit");
+  await services.alerts.review();
+  expect(told).toEqual([]);
+});
+
+test("a question that waits for another's hold stops at once, and pays nothing", async () => {
+  const bench = await setUp({ env: { TOTAL_TOKENS_PER_DAY: "6000" }, script: untilAborted });
+  bench.send("first", inChannel(1, "b"));
+  const { id, admission } = bench.send("second", inChannel(2));
+  await admission;
+  await sleep(20);
+  bench.conversation.controls.stop(inChannel(2));
+  expect((await bench.replyTo(id)).kind).toBe("stopped");
+  expect([bench.requests.length, (await bench.services.usage.ofMember(visitOf())).days[0]!.tokens]).toEqual([1, 0]);
+});
+
+test("a call that is stopped pays for the time that it wrote", async () => {
+  const bench = await setUp({ script: untilAborted });
+  const { id } = bench.send("go");
+  await eventually(() => expect(bench.requests).toHaveLength(1));
+  const later = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 600_000);
+  bench.conversation.controls.stop(visitOf());
+  await new Promise(setImmediate);
+  later.mockRestore();
+  await bench.replyTo(id);
+  const { tokens } = (await bench.services.usage.ofMember(visitOf())).days[0]!;
+  expect(tokens).toBe(estimateRequest(bench.requests[0]!) + 4096);
+});
+
+test("another process's hold is waited for, and is no reason to refuse", async () => {
+  const url = storeUrl();
+  const shard = (name: string, script: () => string | Promise<string>) =>
+    setUp({ url, script, env: { TOTAL_TOKENS_PER_DAY: "4400" }, identity: { name, owns: () => false } });
+  const answer = Promise.withResolvers<string>();
+  const [east, west] = [await shard("east", () => answer.promise), await shard("west", () => "OK.")];
+  await east.services.processes.refresh();
+  east.send("first", inChannel(1, "b"));
+  await eventually(() => expect(east.requests).toHaveLength(1));
+  const reply = west.ask("second", inChannel(2));
+  await sleep(50);
+  answer.resolve("OK.");
+  expect((await reply).text).toBe("OK.");
+});
+
+test("an answer is kept when its usage cannot be saved", async () => {
+  const bench = await setUp({ script: () => ((bench.faults.hinder = (table) => table === "usage"), "OK.") });
+  expect((await bench.ask("hi")).text).toBe("OK.");
+  expect((await bench.services.usage.ofMember(visitOf())).days[0]!.tokens).toBe(10);
+});
+
+test("refused questions take no room in their channel", async () => {
+  const bench = await setUp({ env: { USER_RUNS_PER_HOUR: "1" }, script: untilAborted });
+  await bench.send("running").admission;
+  for (let i = 0; i < 250; i++) await bench.send("flood").admission;
+  expect((await bench.send("hi", visitOf("b")).admission).status).toBe("accepted");
 });

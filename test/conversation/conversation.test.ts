@@ -100,6 +100,12 @@ describe("asking", () => {
     expect(await ask("hi")).toMatchObject({ text: "OK.", maybeSent: true });
   });
 
+  test("a progress display that fails to end costs no answer", async () => {
+    const { ask, surface } = await setUp();
+    surface.watch = () => ({ event() {}, end: () => Promise.reject(new Error("502")) });
+    expect(await ask("hi")).toMatchObject({ text: "OK." });
+  });
+
   test("a store that is down refuses with a clear word", async () => {
     const { ask, crash } = await setUp();
     await crash();
@@ -170,6 +176,18 @@ describe("controls", () => {
     expect(await bench.dump()).not.toContain("regretted");
   });
 
+  test("a failure keeps no pictures while it waits, and its retry has them and the edited text", async () => {
+    const bench = await setUp({ script: () => "" });
+    const pictures = [{ mediaType: "image/png", base64: "AAAA" }];
+    bench.surface.gather = async () => ({ quotes: [{ label: "picture", text: "", pictures }], notices: [] });
+    const { id } = await bench.ask("old");
+    expect(await bench.dump()).not.toContain("AAAA");
+    await bench.conversation.controls.edit(id, "new");
+    await bench.conversation.controls.retry({ visit: visitOf(), questionId: id, round: 0 });
+    await bench.replyTo(id, 1);
+    expect(bench.requests[1]!.messages).toEqual([{ role: "user", text: expect.stringMatching(/new$/), pictures }]);
+  });
+
   test("a retry goes on from the failed step, once, for the asker alone", async () => {
     const bench = await setUp({ script: () => Promise.reject(new ModelError("unreachable", "detail")) });
     const { id, text } = await bench.ask("hi");
@@ -219,6 +237,15 @@ describe("approvals", () => {
     const { request, decide, booked, replyTo } = await paused();
     await decide(false);
     expect([(await replyTo(request.id, 1)).text, booked]).toEqual([expect.stringContaining("denied"), []]);
+  });
+
+  test("a notice that waits for its turn is not sent once the question is deleted", async () => {
+    const { request, surface, send, conversation, delivered } = await paused();
+    surface.gather = (_, options) => untilAborted(options);
+    await send("running", visitOf("b")).admission;
+    conversation.controls.stop(visitOf());
+    await conversation.forgetMessages("general", [{ id: request.id, at: Date.now() }]);
+    expect(delivered).toEqual([request]);
   });
 
   test("it expires", async () => {

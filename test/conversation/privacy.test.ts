@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import type { ModelRequest } from "../../src/agent/model.ts";
-import { eventually, isSummary, lastOf, setUp, storeUrl, textOf, untilAborted, visitOf } from "./support.ts";
+import { tool } from "../../src/agent/tool.ts";
+import { eventually, isSummary, lastOf, quoteBy, setUp, storeUrl, textOf, untilAborted, visitOf } from "./support.ts";
 
 /** Repeats what it is told, so that everything derived from a word holds that word. */
 const echo = (request: ModelRequest) =>
@@ -8,11 +9,6 @@ const echo = (request: ModelRequest) =>
     ? `Gist: ${[...new Set(textOf(request).match(/mark\w+/g))].join(" ")}`
     : `You said ${lastOf(request).text}`;
 const env = { CONTEXT_TOKENS: "500", USER_RUNS_PER_HOUR: "0" };
-const quoteBy = (author: string, text: string, at = Date.now()) => ({
-  route: [
-    { label: "replied to", text, pointedAt: true, source: { id: text, at, author: { id: author, name: author } } },
-  ],
-});
 
 afterEach(() => void vi.useRealTimers());
 
@@ -22,7 +18,7 @@ test.each(["question", "answer", "quote"] as const)(
     const { ask, conversation, dump } = await setUp({ script: echo });
     await ask("markKept");
     const { id } = await ask("markGone", visitOf(), quoteBy("b", "quoted"));
-    const deleted = { question: id, answer: `answer to ${id}`, quote: "quoted" }[what];
+    const deleted = { question: id, answer: `answer to ${id}`, quote: "message b" }[what];
     await conversation.forgetMessages("general", [{ id: deleted, at: Date.now() }]);
     expect(await dump()).toMatch(/^(?!.*markGone).*markKept/s);
   },
@@ -153,4 +149,114 @@ test("traces last a week, and an idle history HISTORY_DAYS", async () => {
   vi.setSystemTime(day(3));
   expect(await dump()).not.toContain("markIdle");
   expect((await services.histories.read("general")).exchanges).toEqual([]);
+});
+
+test.each(["gather", "deliver", "record"] as const)("a deletion during %s is not missed", async (step) => {
+  const bench = await setUp({ script: echo });
+  const { surface, conversation, faults } = bench;
+  const deleted = step === "deliver" ? "answer to q" : "message b";
+  let forgotten: Promise<void> | undefined;
+  const forget = async () => {
+    forgotten ??= conversation.forgetMessages("general", [{ id: deleted, at: Date.now() }]);
+    await new Promise(setImmediate);
+    return false;
+  };
+  if (step === "record") faults.hinder = (table) => table === "traces" && forget();
+  else {
+    const original = surface[step]!.bind(surface) as (...args: unknown[]) => Promise<never>;
+    surface[step] = (...args: unknown[]) => forget().then(() => original(...args));
+  }
+  expect((await bench.ask("what?", visitOf(), { id: "q", ...quoteBy("b", "markGone") })).kind).toBe("answer");
+  await forgotten;
+  expect(await bench.dump()).not.toContain("markGone");
+});
+
+test.each(["deletion", "erasure"])("a parked question ends at the %s of what it quotes", async (event) => {
+  const tools = [tool({ name: "book", description: "", needsApproval: true, execute: () => "Booked." })];
+  const bench = await setUp({ tools, script: () => ({ call: ["book"] }) });
+  const { id } = await bench.ask("go", visitOf(), quoteBy("b", "markGone"));
+  bench.script = () => "";
+  await bench.ask("fail", visitOf(), quoteBy("b", "markGone"));
+  if (event === "erasure") await bench.services.privacy.eraseMember("b");
+  else await bench.conversation.forgetMessages("general", [{ id: "message b", at: Date.now() }]);
+  expect((await bench.replyTo(id, 1)).text).toContain("did not run");
+  await eventually(async () => expect(await bench.dump()).not.toContain("markGone"));
+});
+
+test("a question whose quote was deleted stays unrecorded after a crash", async () => {
+  const url = storeUrl();
+  const tools = [tool({ name: "look", description: "", execute: () => "Seen." })];
+  const first = await setUp({
+    url,
+    tools,
+    script: (r) => (lastOf(r).role === "user" ? { call: ["look"] } : untilAborted(r)),
+  });
+  const { id } = first.send("go", visitOf(), quoteBy("b", "markGone"));
+  await eventually(() => expect(first.requests).toHaveLength(2));
+  await first.conversation.forgetMessages("general", [{ id: "message b", at: Date.now() }]);
+  await first.crash();
+  const second = await setUp({ url, tools });
+  await second.replyTo(id);
+  await eventually(async () => expect(await second.dump()).not.toContain("markGone"));
+});
+
+test("a deletion that meets a store outage is made up for", async () => {
+  const { ask, conversation, services, faults, dump } = await setUp({ script: echo });
+  const { id } = await ask("markGone");
+  await ask("markGone", visitOf("a", { kind: "thread", channel: "thread", parent: "general" }));
+  faults.hinder = () => true;
+  await conversation.forgetMessages("general", [{ id, at: Date.now() }]);
+  await services.privacy.erasePlace({ thread: "thread" });
+  faults.hinder = undefined;
+  await eventually(async () => expect(await dump()).not.toContain("markGone"));
+});
+
+test("a history that a deletion has kept from expiring can still be erased", async () => {
+  const { ask, conversation, services, dump } = await setUp({ script: echo });
+  const start = Date.now();
+  await ask("markKept");
+  const { id } = await ask("other");
+  vi.useFakeTimers({ toFake: ["Date"], now: start + 20 * 86_400_000 });
+  await conversation.forgetMessages("general", [{ id, at: start }]);
+  vi.setSystemTime(start + 40 * 86_400_000);
+  await services.privacy.eraseMember("a");
+  expect(await dump()).not.toContain("markKept");
+});
+
+test("deleting a message older than the ledger spares a summary that is newer", async () => {
+  const { ask, conversation, services } = await setUp({ env: { ...env, HISTORY_DAYS: "0" }, script: echo });
+  const start = Date.now();
+  for (let i = 0; i < 30; i++) await ask("old");
+  vi.useFakeTimers({ toFake: ["Date"], now: start + 40 * 86_400_000 });
+  await conversation.reset(visitOf("m", {}, { moderator: true }));
+  for (let i = 0; i < 30; i++) await ask("markNew");
+  await conversation.forgetMessages("general", [{ id: "never read", at: start }]);
+  expect((await services.histories.read("general")).summary?.text).toContain("markNew");
+});
+
+test("a channel's records do not grow with its members, and any of them can be exported and erased", async () => {
+  const { ask, services, dump } = await setUp({ env, script: echo });
+  for (let i = 0; i < 500; i++) await ask(`mark${i}x`, visitOf(`m${i}`));
+  const [listing] = await Array.fromAsync(services.histories.directory.find(() => true));
+  expect(JSON.stringify(listing).length).toBeLessThan(2000);
+  expect((await services.histories.read("general")).summary!.members.length).toBeLessThan(250);
+
+  expect((await services.privacy.export("stranger")).channels).toEqual([]);
+  for (const i of [3, 450]) {
+    expect(JSON.stringify(await services.privacy.export(`m${i}`))).toContain(`mark${i}x`);
+    await services.privacy.eraseMember(`m${i}`);
+    expect(await dump()).not.toContain(`mark${i}x`);
+  }
+});
+
+test("facts reach the shared history neither as a memory tool's arguments nor as reasoning", async () => {
+  const bench = await setUp({
+    script: (r) => (lastOf(r).role === "user" ? { call: ["remember", { fact: "markFact" }] } : "Noted."),
+  });
+  await bench.ask("remember that");
+  bench.script = (r) => ({ text: "OK.", opaque: lastOf(r).text });
+  await bench.ask("mine");
+  await bench.ask("theirs", visitOf("b"));
+  expect(JSON.stringify(bench.requests.at(-2))).toContain("markFact");
+  expect(JSON.stringify(bench.requests.at(-1))).not.toContain("markFact");
 });

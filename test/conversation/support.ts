@@ -12,13 +12,20 @@ import { conversationEnvSchema, type Identity, policyOf, rulesSchema } from "../
 import type { Question, Quote, Reply, Surface } from "../../src/conversation/surface.ts";
 import type { Asker, Place, Visit } from "../../src/conversation/visit.ts";
 import { openStore, TABLES } from "../../src/store/index.ts";
+import { type Store, StoreError, type TableName } from "../../src/store/table.ts";
 import { z } from "zod";
 
 export const SECRET = "sk-secret-0123456789";
 
 type Scripted =
   | string
-  | { text?: string; call?: [name: string, input?: object]; tokens?: number; finish?: ModelReply["finish"] };
+  | {
+      opaque?: string;
+      text?: string;
+      call?: [name: string, input?: object];
+      tokens?: number;
+      finish?: ModelReply["finish"];
+    };
 type Script = (request: ModelRequest) => Scripted | Promise<Scripted>;
 
 export function visitOf(id = "a", place: Partial<Place> = {}, asker: Partial<Asker> = {}): Visit {
@@ -46,6 +53,17 @@ export const untilAborted = ({ signal }: { signal: AbortSignal }) =>
   new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
 
+export const quoteBy = (author: string, text: string, at = Date.now()) => ({
+  route: [
+    {
+      label: "replied to",
+      text,
+      pointedAt: true,
+      source: { id: `message ${author}`, at, author: { id: author, name: author } },
+    },
+  ],
+});
+
 export function storeUrl() {
   const dir = mkdtempSync(join(tmpdir(), "errand-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
@@ -60,6 +78,46 @@ interface Options {
   script?: Script;
   url?: string;
   identity?: Identity;
+}
+
+type Hindrance = (table: TableName, operation: string) => boolean | Promise<boolean>;
+
+/** A store whose operations can be made slow, or made to fail by returning true. Those on one key keep their order. */
+function hindered(store: Store, hinder: () => Hindrance | undefined): Store {
+  return {
+    check: () => store.check(),
+    close: () => store.close(),
+    table(spec) {
+      const table = store.table(spec);
+      const last = new Map<unknown, Promise<unknown>>();
+      const wrap = (operation: "get" | "getMany" | "set" | "setMany" | "delete" | "update") => {
+        const run = table[operation].bind(table) as (...args: unknown[]) => Promise<never>;
+        return (key: unknown, value?: unknown) => {
+          const hindrance = hinder();
+          if (!hindrance && !last.has(key)) return run(key, value);
+          const copy = operation === "set" ? structuredClone(value) : value;
+          const result = Promise.resolve(last.get(key)).then(async () => {
+            if (await hindrance?.(spec.name, operation)) throw new StoreError("The store is down.");
+            return run(key, copy);
+          });
+          last.set(
+            key,
+            result.catch(() => {}),
+          );
+          return result;
+        };
+      };
+      return {
+        get: wrap("get"),
+        getMany: wrap("getMany"),
+        set: wrap("set"),
+        setMany: wrap("setMany"),
+        delete: wrap("delete"),
+        update: wrap("update"),
+        entries: (skip) => table.entries(skip),
+      };
+    },
+  };
 }
 
 let serial = 0;
@@ -84,14 +142,22 @@ export async function setUp(options: Options = {}) {
   async function respond(request: ModelRequest): Promise<ModelReply> {
     requests.push(request);
     const given = await bench.script(request);
-    const { text = "", call, tokens = 10, finish = "stop" } = typeof given === "string" ? { text: given } : given;
+    const {
+      opaque: data,
+      text = "",
+      call,
+      tokens = 10,
+      finish = "stop",
+    } = typeof given === "string" ? { text: given } : given;
     const calls = call && [{ id: `call${++serial}`, name: call[0], arguments: JSON.stringify(call[1] ?? {}) }];
     const usage = { input: tokens, cached: 0, output: 0 };
-    return { message: { role: "assistant", text, calls }, finish, usage, model: "scripted" };
+    const opaque = data === undefined ? undefined : { origin: "scripted", data };
+    return { message: { role: "assistant", text, calls, opaque }, finish, usage, model: "scripted" };
   }
 
+  const faults: { hinder?: Hindrance } = {};
   const conversation = await Conversation.open({
-    store,
+    store: hindered(store, () => faults.hinder),
     policy: policyOf(conversationEnvSchema.parse(options.env ?? {}), rulesSchema.parse(options.rules ?? {})),
     identity: options.identity ?? { name: "all", owns: () => true },
     agents: (memory) => [
@@ -111,6 +177,7 @@ export async function setUp(options: Options = {}) {
     requests,
     delivered,
     retracted,
+    faults,
     script: options.script ?? ((() => "OK.") as Script),
     send(text: string, visit = visitOf(), more: Partial<Question> = {}) {
       const question = {

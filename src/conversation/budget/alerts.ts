@@ -28,7 +28,9 @@ export class OwnerAlerts {
     const date = dateOf(Date.now());
     const days = (await this.#accounts.all(TOTAL)).map((account) => account.days[date]);
     const used = tokensOf(sumTallies(days));
-    const share = this.#refusedOn === date ? REACHED : used / this.#limit;
+    // One oversized question can be refused on a day when there is room for all the others.
+    const share = this.#refusedOn === date && used >= this.#limit / 2 ? REACHED : used / this.#limit;
+    if (share < REACHED) this.#refusedOn = undefined;
     const level = [REACHED, NEAR].find((threshold) => share >= threshold);
     if (level === undefined || days.some((day) => (day?.warned ?? 0) >= level)) return;
 

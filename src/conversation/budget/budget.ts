@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Policy } from "../options.ts";
 import type { Refusal } from "../gate.ts";
 import { HOUR } from "../time.ts";
@@ -23,6 +24,9 @@ export interface Hold {
 const SMALLEST_QUESTION = 2000;
 const SHORTEST_REPLY = 64;
 const MEMBERS_LISTED = 25;
+/** Another process's holds are waited for only so long, since it may have crashed with them. */
+const PEER_PATIENCE_MS = 10_000;
+const PEER_POLL_MS = 200;
 
 /**
  * Keeps runs and tokens within their limits. Across processes each claim is written first, and the others' are read
@@ -69,32 +73,45 @@ export class Budget {
   }
 
   /** Sets aside the most that a call can cost, or throws a `Refusal`. Waits while only other calls' holds are in the way. */
-  async hold(visit: Visit, input: number, output: number): Promise<Hold> {
+  async hold(visit: Visit, input: number, output: number, signal: AbortSignal): Promise<Hold> {
+    const patientUntil = performance.now() + PEER_PATIENCE_MS;
     for (;;) {
       const books = await this.#open(visit);
+      signal.throwIfAborted();
       const date = dateOf(Date.now());
       const tightest = books.reduce((a, b) => (room(b, date) < room(a, date) ? b : a));
       const maxOutputTokens = Math.min(output, room(tightest, date) - input);
       // A reply is shortened only to fit what is really left, and not to fit beside holds that will be released.
       const rivals = maxOutputTokens < output ? this.#callsOn(tightest.name) : [];
       if (rivals.length > 0) {
-        await Promise.race(rivals);
+        await firstOf(rivals, signal);
         continue;
       }
-      if (maxOutputTokens < Math.min(output, SHORTEST_REPLY)) throw this.#exhausted(tightest);
 
-      const hold = this.#take(books, visit, date, input, maxOutputTokens);
-      if (!this.#accounts.areShared) return hold;
-      try {
-        await this.#publish(books);
-        const overdrawn = books.find((book) => room(book, date) < 0);
-        if (overdrawn) throw this.#exhausted(overdrawn);
-        return hold;
-      } catch (error) {
-        await hold.settle({});
-        throw error;
-      }
+      const fits = maxOutputTokens >= Math.min(output, SHORTEST_REPLY);
+      const hold = fits ? this.#take(books, visit, date, input, maxOutputTokens) : undefined;
+      const short = hold ? await this.#overdrawn(books, date, hold) : tightest;
+      if (hold && !short) return hold;
+      const book = short ?? tightest;
+      const isHeldElsewhere = book.others.some(({ days }) => days[date]?.held);
+      if (!(fits || isHeldElsewhere) || performance.now() > patientUntil) throw this.#exhausted(book);
+      // At random, so that two processes which stepped back for each other do not meet again.
+      await sleep(PEER_POLL_MS * Math.random(), undefined, { signal });
     }
+  }
+
+  /** Makes a hold known to the other processes. If they have taken the room meanwhile, releases it and says where. */
+  async #overdrawn(books: readonly Book[], date: string, hold: Hold): Promise<Book | undefined> {
+    if (!this.#accounts.areShared) return undefined;
+    try {
+      await this.#publish(books);
+    } catch (error) {
+      await hold.settle({});
+      throw error;
+    }
+    const overdrawn = books.find((book) => room(book, date) < 0);
+    if (overdrawn) await hold.settle({});
+    return overdrawn;
   }
 
   #take(books: readonly Book[], visit: Visit, date: string, input: number, maxOutputTokens: number): Hold {
@@ -151,6 +168,14 @@ export class Budget {
     if (!this.#accounts.areShared) return;
     await Promise.all(books.map(async (book) => (book.others = await this.#accounts.ofPeers(book.name))));
   }
+}
+
+/** Also ends at an abort. */
+async function firstOf(calls: readonly Promise<void>[], signal: AbortSignal): Promise<void> {
+  const { promise: aborted, resolve } = Promise.withResolvers<unknown>();
+  signal.addEventListener("abort", resolve);
+  await Promise.race([...calls, aborted]);
+  signal.removeEventListener("abort", resolve);
 }
 
 function today({ own, others }: Book, date: string): Tally {

@@ -47,4 +47,12 @@ export type Exchange = z.infer<typeof exchangeSchema>;
 export type Summary = z.infer<typeof summarySchema>;
 export type History = z.infer<typeof historySchema>;
 
+/** A record lists about this many members at most, so that an answer costs the same however many use a channel. */
+export const MAX_MEMBERS = 200;
+
+/** What the next summary builds on. It starts afresh when this one has too many members to keep track of. */
+export function carriedOver(summary: Summary | undefined): Summary | undefined {
+  return summary && summary.members.length < MAX_MEMBERS ? summary : undefined;
+}
+
 export const NO_HISTORY: History = { exchanges: [], clearedAt: 0, entries: [], pages: 0 };

@@ -3,13 +3,15 @@ import { estimateMessages } from "../../agent/usage.ts";
 import type { Exchange, History } from "./record.ts";
 
 const RECENT_EXCHANGES = 10;
+/** The most of a history that stays word for word when the rest is summarised. */
+export const RECENT_SHARE = 0.6;
 
 export function tokensIn(exchanges: readonly Exchange[]): number {
   return exchanges.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
 /** The newest exchanges that fit in `tokens` together. */
-function newest(exchanges: readonly Exchange[], tokens: number): Exchange[] {
+export function newest(exchanges: readonly Exchange[], tokens: number): Exchange[] {
   let left = tokens;
   return exchanges.slice(exchanges.findLastIndex((exchange) => (left -= exchange.tokens) < 0) + 1);
 }
@@ -31,7 +33,7 @@ export function dueForSummary(exchanges: readonly Exchange[], limit: number): Ex
   const kept = Math.max(
     1,
     newest(exchanges, limit / 4).length,
-    Math.min(RECENT_EXCHANGES, newest(exchanges, limit * 0.6).length),
+    Math.min(RECENT_EXCHANGES, newest(exchanges, limit * RECENT_SHARE).length),
   );
   const older = exchanges.slice(0, -kept);
   // After failed summaries there may be more than one request can hold.

@@ -39,6 +39,7 @@ export function modelFor(services: Services, visit: Visit, settings: Settings, c
 export async function answer(services: Services, job: Job, onEvent: (event: RunEvent) => void): Promise<Outcome> {
   for (;;) {
     job.signal.throwIfAborted();
+    if (job.saved.edited) takeEdit(services, job);
     const { signal } = (job.attempt = new AbortController());
     try {
       const outcome = await attempt(services, job, signal, onEvent);
@@ -46,7 +47,6 @@ export async function answer(services: Services, job: Job, onEvent: (event: RunE
       return outcome;
     } catch (error) {
       if (job.signal.aborted || !signal.aborted) throw error;
-      takeEdit(services, job);
     } finally {
       job.attempt = undefined;
     }
@@ -54,8 +54,9 @@ export async function answer(services: Services, job: Job, onEvent: (event: RunE
 }
 
 /** A run that has changed something is told of the edit, since starting over could do that thing twice. */
-export function takeEdit({ redact }: Services, { saved }: Job): void {
+function takeEdit({ redact }: Services, { saved }: Job): void {
   const { run, question } = saved;
+  saved.edited = undefined;
   if (!run?.state.hasActed) {
     saved.run = undefined;
     return;
@@ -103,17 +104,20 @@ async function attempt(
   };
 
   let room = services.summaries.limitOf(channel) * WINDOW_SLACK;
-  for (let hasOverflowed = false; ; hasOverflowed = true) {
+  let wasHistoryTooLong = false;
+  for (;;) {
     const messages = windowOf(history, room);
     try {
       const outcome = await advance(agent, run.state, { ...environment, history: messages });
       recorder.close(false);
-      if (hasOverflowed)
+      if (wasHistoryTooLong)
         services.summaries.learnLimit(channel, estimateMessages([...messages, ...run.state.frame.messages]));
       return outcome;
     } catch (error) {
       recorder.close(true);
       if (!(error instanceof ModelError) || error.kind !== "context_overflow" || messages.length === 0) throw error;
+      // An oversized question says nothing of how much history the others can have.
+      wasHistoryTooLong ||= estimateMessages(messages) > estimateMessages(run.state.frame.messages);
       room = estimateMessages(messages) / 2;
     }
   }

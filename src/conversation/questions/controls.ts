@@ -2,7 +2,6 @@ import { Refusal } from "../gate.ts";
 import type { Services } from "../services.ts";
 import type { Reply } from "../surface.ts";
 import type { Visit } from "../visit.ts";
-import { takeEdit } from "./answer.ts";
 import type { Docket } from "./docket.ts";
 import type { Job } from "./job.ts";
 
@@ -31,7 +30,8 @@ export class Controls {
   /** Stops one question. With none named: the member's own in this channel, else a moderator stops the running one. */
   stop({ asker, place }: Visit, questionId?: string): void {
     const open = this.#docket.find(
-      ({ question, saved }) =>
+      ({ question, saved, interruption }) =>
+        interruption !== "withdrawn" &&
         (questionId === undefined ? question.visit.place.channel === place.channel : question.id === questionId) &&
         (!saved.reply || (saved.parked === true && saved.reply.kind === "approval")),
     );
@@ -46,16 +46,15 @@ export class Controls {
     }
   }
 
-  /** Gives a question that waits or runs its new text. Does nothing to any other. */
+  /** Gives its new text to a question that waits, runs or can be retried. Does nothing to any other. */
   async edit(questionId: string, text: string): Promise<void> {
     const job = this.#docket.get(questionId);
-    if (!job || job.saved.reply || job.question.text === text || ++job.edits > MAX_EDITS) return;
+    if (!job || (job.saved.reply && job.saved.reply.kind !== "failure")) return;
+    if (job.question.text === text || ++job.edits > MAX_EDITS) return;
     job.question.text = text;
-    if (job.attempt) job.attempt.abort();
-    else takeEdit(this.#services, job);
-    // A crash now must not resume the old text's run.
-    await new Promise(setImmediate);
-    await job.save();
+    job.saved.edited = true;
+    job.attempt?.abort();
+    await this.#docket.saveQuietly(job);
   }
 
   /** Resolves once the decision is saved. Of two presses, the second is refused. */
@@ -99,9 +98,7 @@ export class Controls {
     // The asker's roles may have changed while the question was parked.
     if (visit.asker.id === question.visit.asker.id) question.visit.asker = visit.asker;
     if (reroute) question.route = reroute(question.route);
-    const saved = this.#docket.saveQuietly(job);
-    this.#docket.start(job, saved);
-    await saved;
+    await this.#docket.resume(job);
   }
 }
 

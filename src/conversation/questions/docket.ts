@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Table } from "../../store/table.ts";
-import type { Erasure, Holder } from "../privacy.ts";
 import type { Services } from "../services.ts";
 import type { Surface } from "../surface.ts";
 import { DAY } from "../time.ts";
 import { Job, type Saved, savedSchema } from "./job.ts";
+import { leftBehind } from "./recovery.ts";
 import { notice } from "./replies.ts";
 import { Worker } from "./worker.ts";
 
@@ -12,10 +12,9 @@ const MAX_CRASHES = 5;
 const SUSPEND_MS = 1500;
 
 /** The open questions: those that wait, run, or are parked until somebody presses a button. */
-export class Docket implements Holder {
-  readonly name = "openQuestions";
+export class Docket {
+  readonly table: Table<Saved>;
   readonly #services: Services;
-  readonly #table: Table<Saved>;
   readonly #worker: Worker;
   readonly #jobs = new Map<string, Job>();
   /** By member: jobs that are not parked. */
@@ -24,7 +23,7 @@ export class Docket implements Holder {
 
   constructor(services: Services) {
     this.#services = services;
-    this.#table = services.store.table({ name: "questions", schema: savedSchema, ttlMs: 7 * DAY });
+    this.table = services.store.table({ name: "questions", schema: savedSchema, ttlMs: 7 * DAY });
     this.#worker = new Worker(services);
   }
 
@@ -41,14 +40,14 @@ export class Docket implements Holder {
     return { member: this.#active.get(member) ?? 0, channel: this.#worker.waitingIn(channel), total: this.#jobs.size };
   }
 
-  open(saved: Saved, surface: Surface, maybeSent = false): Job {
-    const job = new Job(saved, surface, this.#table, maybeSent);
+  open(saved: Saved, surface: Surface, isRecovered = false): Job {
+    const job = new Job(saved, surface, this.table, isRecovered);
     this.#jobs.set(saved.question.id, job);
     return job;
   }
 
   /** A job whose `admitted` comes out false is dropped. */
-  start(job: Job, admitted: Promise<boolean> = Promise.resolve(true)): void {
+  start(job: Job, admitted: Promise<boolean>): void {
     const { id, visit } = job.question;
     if (this.#isClosing) job.interrupt("suspended");
     this.#count(visit.asker.id, 1);
@@ -56,7 +55,7 @@ export class Docket implements Holder {
       .work(job, admitted)
       .then(async (isDelivered) => {
         if (isDelivered) await this.#settle(job);
-        else if (!(await admitted)) this.#jobs.delete(id);
+        else if (!(await admitted)) await this.#drop(job);
       })
       .catch((err: unknown) => {
         if (job.interruption === "suspended" || job.interruption === "withdrawn") return;
@@ -69,54 +68,48 @@ export class Docket implements Holder {
       .finally(() => this.#count(visit.asker.id, -1));
   }
 
+  /** Goes on with a job that was admitted before. Resolves when it is saved. */
+  async resume(job: Job): Promise<void> {
+    const saved = this.saveQuietly(job).then(() => true);
+    this.start(job, saved);
+    await saved;
+  }
+
   /** Ends a parked job with a notice. */
   conclude(job: Job, text: string): void {
     job.nextRound();
     job.saved.reply = notice(job, "stopped", text);
-    this.start(job, this.saveQuietly(job));
+    void this.resume(job);
   }
 
   /** For a job that is saved already, and can go on from memory if this write fails. */
-  async saveQuietly(job: Job): Promise<true> {
-    await job.save().catch((err: unknown) => this.#services.log.error({ err }, "A question could not be saved."));
-    return true;
+  saveQuietly(job: Job): Promise<void> {
+    return job.save().catch((err: unknown) => this.#services.log.error({ err }, "A question could not be saved."));
   }
 
   /** Drops a job without a reply, and resolves when nothing more will be written for it. */
   async withdraw(job: Job): Promise<void> {
-    job.interrupt("withdrawn");
-    await Promise.all([job.discard(), job.working]);
-    this.#jobs.delete(job.question.id);
+    await Promise.all([this.#drop(job), job.working]);
     await job.surface.retract?.(job).catch((err: unknown) => this.#services.log.warn({ err }, "Could not tidy up."));
   }
 
-  /** Takes up what an earlier process left of a surface's questions, in the order that they were admitted. */
+  /** Something that a job quotes was deleted. It may finish, but is neither recorded nor kept waiting for a button. */
+  async disown(job: Job): Promise<void> {
+    job.saved.unrecorded = true;
+    if (job.saved.parked) await this.#expire(job);
+    await Promise.all([this.saveQuietly(job), job.recording]);
+  }
+
+  /** Takes up what an earlier process left of a surface's questions. */
   async recover(surface: Surface): Promise<void> {
     const { log } = this.#services;
-    const found: Saved[] = [];
-    const skip = (question: string, err: unknown): void =>
-      log.error({ err, question }, "A saved question is unreadable.");
-    for await (const [id, saved] of this.#table.entries(skip)) {
-      const { surface: name, visit } = saved.question;
-      if (name === surface.name && surface.owns(visit.place) && !this.#jobs.has(id)) found.push(saved);
-    }
-    found.sort((a, b) => a.admittedAt - b.admittedAt);
-
-    const seenChannels = new Set<string>();
+    const found = (await leftBehind(this.table, surface, log)).filter(({ question }) => !this.#jobs.has(question.id));
     for (const saved of found) {
       const job = this.open(saved, surface, true);
-      if (saved.parked) {
-        this.#park(job);
-        continue;
-      }
-      // Only a channel's first question was in progress. Those behind it merely waited, and are not to blame.
-      const { channel } = saved.question.visit.place;
-      if (!saved.suspended && (saved.run || !seenChannels.has(channel))) saved.crashes += 1;
-      seenChannels.add(channel);
-      saved.suspended = undefined;
       if (saved.crashes >= MAX_CRASHES)
         saved.reply ??= notice(job, "failure", `I crashed ${MAX_CRASHES} times while working on this, so I gave up.`);
-      this.start(job, this.saveQuietly(job));
+      if (saved.parked) this.#park(job);
+      else void this.resume(job);
     }
     if (found.length > 0) log.info({ questions: found.length }, "Took up questions from before the restart.");
   }
@@ -141,52 +134,40 @@ export class Docket implements Holder {
     await Promise.all(unfinished.map((job) => this.saveQuietly(job)));
   }
 
-  async export(member: string): Promise<unknown[]> {
-    const open: unknown[] = [];
-    for await (const [, { question }] of this.#table.entries())
-      if (question.visit.asker.id === member) open.push({ channel: question.visit.place.channel, text: question.text });
-    return open;
-  }
-
-  async erase(covers: Erasure): Promise<void> {
-    const isCovered = ({ question, admittedAt: at }: Saved, member = question.visit.asker.id): boolean =>
-      covers({ ...question.visit.place, member, at });
-    for (const { saved } of this.#jobs.values())
-      if (saved.run?.members.some((member) => isCovered(saved, member))) saved.unrecorded = true;
-    await Promise.all(this.find(({ saved }) => isCovered(saved)).map((job) => this.withdraw(job)));
-    // Those that an earlier process left, when their surface is not attached yet.
-    for await (const [id, saved] of this.#table.entries(() => {})) if (isCovered(saved)) await this.#table.delete(id);
-  }
-
-  async eraseThreads(threads: readonly string[]): Promise<void> {
-    const open = this.find(({ question }) => threads.includes(question.visit.place.channel));
-    await Promise.all(open.map((job) => this.withdraw(job)));
-  }
-
   async #settle(job: Job): Promise<void> {
-    if (job.saved.reply?.openUntil === undefined) return this.#finish(job);
-    job.saved.parked = true;
+    const { saved } = job;
+    if (saved.reply?.openUntil === undefined || job.interruption === "withdrawn") return this.#drop(job);
+    // Pictures are too large to keep for a Retry that may never come. One that does come reads them again.
+    const { frame, hasActed } = saved.run?.state ?? {};
+    const hasPictures = frame?.messages.some((message) => message.role === "user" && message.pictures);
+    if (saved.reply.kind === "failure" && hasPictures && !hasActed) saved.run = undefined;
+    saved.parked = true;
     this.#park(job);
     await this.saveQuietly(job);
   }
 
   #park(job: Job): void {
-    const { kind, openUntil = 0 } = job.saved.reply ?? {};
     if (this.#isClosing) return;
-    const expire = (): void => {
-      if (kind === "approval") this.conclude(job, "Nobody approved this in time, so it did not run.");
-      else this.#finish(job).catch((err: unknown) => this.#services.log.warn({ err }, "Could not drop a question."));
-    };
-    job.expiry = setTimeout(
-      () => void job.working.then(() => job.saved.parked && expire()),
-      Math.max(0, openUntil - Date.now()),
-    );
-    job.expiry.unref();
+    const { reply, unrecorded } = job.saved;
+    const waitMs = unrecorded ? 0 : Math.max(0, (reply?.openUntil ?? 0) - Date.now());
+    job.expiry = setTimeout(() => void this.#expire(job), waitMs).unref();
   }
 
-  async #finish(job: Job): Promise<void> {
-    await job.discard();
-    this.#jobs.delete(job.question.id);
+  async #expire(job: Job): Promise<void> {
+    if (job.saved.reply?.kind !== "approval") return this.#drop(job);
+    const why = job.saved.unrecorded ? "A message that this drew on is gone" : "Nobody approved this in time";
+    this.conclude(job, `${why}, so it did not run.`);
+  }
+
+  /** Ends a job for good. Being withdrawn, it leaves its channel's queue, and a late `save` cannot bring it back. */
+  async #drop(job: Job): Promise<void> {
+    const { id } = job.question;
+    clearTimeout(job.expiry);
+    job.interrupt("withdrawn");
+    const isReplaced = (): boolean => (this.#jobs.get(id) ?? job) !== job;
+    // A question that the store refused can be asked again under its id before the chore is done.
+    if (job.mayBeStored) await this.#services.chores.do(async () => (isReplaced() ? undefined : this.table.delete(id)));
+    if (!isReplaced()) this.#jobs.delete(id);
   }
 
   #count(member: string, change: number): void {

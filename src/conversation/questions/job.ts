@@ -14,6 +14,8 @@ export const savedSchema = z.object({
   suspended: z.boolean().optional(),
   /** Something that it quotes was deleted while it ran, so it is answered and not recorded. */
   unrecorded: z.boolean().optional(),
+  /** Its text has changed since `run` was made. */
+  edited: z.boolean().optional(),
   run: z
     .object({
       agent: z.string(),
@@ -35,6 +37,9 @@ export type Run = NonNullable<Saved["run"]>;
 
 export type Interruption = "stopped" | "withdrawn" | "suspended";
 
+/** Every job ends with an abort, and making an error for each would cost a stack trace. */
+const INTERRUPTED = new DOMException("The question was interrupted.", "AbortError");
+
 /** An open question in this process. */
 export class Job implements Ticket {
   readonly saved: Saved;
@@ -45,16 +50,23 @@ export class Job implements Ticket {
   working: Promise<void> = Promise.resolve();
   /** Set while the agent runs. Aborting it alone starts the run over, as after an edit. */
   attempt: AbortController | undefined;
+  /** Settles when a write of its reply to the history and the traces has ended. */
+  recording: Promise<unknown> = Promise.resolve();
+  /** Ids of the messages that were deleted in its channel while it was under way. */
+  readonly deletedMeanwhile = new Set<string>();
+  /** Also after a failed write, since one whose reply was lost may have landed. */
+  mayBeStored: boolean;
   edits = 0;
   expiry: NodeJS.Timeout | undefined;
   readonly #table: Table<Saved>;
   #controller = new AbortController();
 
-  constructor(saved: Saved, surface: Surface, table: Table<Saved>, maybeSent: boolean) {
+  constructor(saved: Saved, surface: Surface, table: Table<Saved>, isRecovered: boolean) {
     this.saved = saved;
     this.surface = surface;
     this.#table = table;
-    this.maybeSent = maybeSent;
+    this.maybeSent = isRecovered;
+    this.mayBeStored = isRecovered;
   }
 
   get question(): Question {
@@ -67,7 +79,7 @@ export class Job implements Ticket {
 
   interrupt(why: Interruption): void {
     if (this.interruption !== "withdrawn") this.interruption = why;
-    this.#controller.abort();
+    this.#controller.abort(INTERRUPTED);
     this.attempt?.abort();
   }
 
@@ -86,14 +98,9 @@ export class Job implements Ticket {
   }
 
   async save(): Promise<void> {
-    if (this.interruption !== "withdrawn") await this.#table.set(this.question.id, this.saved);
-  }
-
-  /** Ends the job for good, so that a late `save` cannot bring it back. */
-  discard(): Promise<void> {
-    clearTimeout(this.expiry);
-    this.interruption = "withdrawn";
-    return this.#table.delete(this.question.id);
+    if (this.interruption === "withdrawn") return;
+    this.mayBeStored = true;
+    await this.#table.set(this.question.id, this.saved);
   }
 
   reroute(route: unknown): Promise<void> {

@@ -1,6 +1,7 @@
 import { preciseNow } from "../../agent/clock.ts";
 import { shorten, type Trace } from "../../agent/trace.ts";
 import { type Message, withReplyLast } from "../../agent/transcript.ts";
+import { isMemoryTool, withoutFacts } from "../memory-tools.ts";
 import type { Services } from "../services.ts";
 import type { Reply } from "../surface.ts";
 import type { Job, Run } from "./job.ts";
@@ -10,25 +11,34 @@ const STATUS = { answer: "answered", approval: "paused", failure: "failed", stop
 /** Writes a delivered reply to the channel's history, then its trace. Doing it twice changes nothing. */
 export async function record(services: Services, job: Job, reply: Reply, messageIds: readonly string[]): Promise<void> {
   const { question, saved } = job;
+  const { histories, summaries, traces } = services;
+  const { place, asker } = question.visit;
+  // The bot itself takes down its other messages, and that must not count as a deletion.
+  const sources = [...(saved.run?.sources ?? [question.id]), ...(reply.kind === "answer" ? messageIds : [])];
+  if (sources.some((id) => job.deletedMeanwhile.has(id))) saved.unrecorded = true;
   const run = saved.unrecorded ? undefined : saved.run;
-  await services.histories.record(question.visit.place, {
+  // An earlier round, or an earlier try, may have left a trace that the new entry would no longer lead to.
+  if (!run && (saved.unrecorded || saved.round > 0)) await traces.delete([question]);
+  await histories.record(place, {
     id: question.id,
-    members: run?.members ?? [question.visit.asker.id],
-    // The bot itself takes down its other messages, and that must not count as a deletion.
-    sources: [...(run?.sources ?? [question.id]), ...(reply.kind === "answer" ? messageIds : [])],
+    members: run?.members ?? [asker.id],
+    sources: run ? sources : [question.id],
     startedAt: saved.admittedAt,
     messages: run && !question.private ? exchangeOf(run, reply) : undefined,
+    limit: summaries.limitOf(place.channel),
   });
   if (!run) return;
   const trace = traceOf(job, run, reply, services.redact(question.text));
-  await services.traces.save(trace);
+  await traces.save(trace);
   if (reply.kind !== "approval") services.exportTrace?.(trace);
 }
 
 /** A run that broke off is kept only as far as later ones need it, so that whatever broke it cannot break them. */
 function exchangeOf({ prompt, state }: Run, reply: Reply): Message[] | undefined {
   const asked: Message = { role: "user", text: prompt };
-  if (reply.kind === "answer") return withReplyLast([asked, ...state.frame.messages.slice(1)]);
+  const [asSent, ...steps] = state.frame.messages;
+  const mayHoldFacts = asSent?.text !== prompt || steps.some((step) => step.role === "tool" && isMemoryTool(step.name));
+  if (reply.kind === "answer") return withReplyLast([asked, ...(mayHoldFacts ? withoutFacts(steps) : steps)]);
   if (reply.kind === "approval" || (reply.kind === "failure" && !state.hasActed)) return undefined;
   const acted = state.hasActed ? [`Tools that had run: ${state.toolsUsed.join(", ")}.`, ...reply.notices] : [];
   return [asked, { role: "assistant", text: `[${["Not answered.", reply.text, ...acted].join(" ")}]` }];

@@ -38,15 +38,24 @@ export class Worker {
     const turn = queue.acquire(asker.id, job.signal).catch((): Release => () => {});
     try {
       if (!(await admitted)) return false;
-      if (hasReply) await turn;
+      if (hasReply) {
+        await turn;
+        if (job.interruption) return false;
+      }
       const reply = job.saved.reply ?? (await this.#produce(job, turn));
       if (!reply) return false;
 
       const send = (): Promise<string[]> => job.surface.deliver(job, reply).finally(() => (job.maybeSent = true));
       const messageIds = await this.#persist(job, "Delivery", DELIVERY_PATIENCE_MS, send);
       if (job.interruption === "withdrawn") return false;
-      await this.#persist(job, "Recording", STORE_PATIENCE_MS, () => record(this.#services, job, reply, messageIds));
-      await this.#summariseIfDue(job);
+      await this.#persist(job, "Recording", STORE_PATIENCE_MS, () => {
+        const recording = record(this.#services, job, reply, messageIds);
+        job.recording = recording.catch(() => {});
+        return recording;
+      });
+      await this.#summariseIfDue(job).catch((err: unknown) =>
+        this.#services.log.warn({ err }, "No summary was begun."),
+      );
       return true;
     } finally {
       void turn.then((release) => {
@@ -59,9 +68,10 @@ export class Worker {
   /** The job's reply, saved; or none if the job was withdrawn or suspended. */
   async #produce(job: Job, turn: Promise<Release>): Promise<Reply | undefined> {
     const { log } = this.#services;
-    const watcher: Watcher | undefined = job.signal.aborted ? undefined : job.surface.watch?.(job);
+    let watcher: Watcher | undefined;
     let reply: Reply | undefined;
     try {
+      if (!job.signal.aborted) watcher = job.surface.watch?.(job);
       await turn;
       reply = replyTo(this.#services, job, await answer(this.#services, job, (event) => watcher?.event(event)));
     } catch (error) {
@@ -72,7 +82,12 @@ export class Worker {
     job.saved.reply = reply;
     // An answer in hand is worth delivering even when the store has failed.
     const saving = reply && job.save().catch((err: unknown) => log.error({ err }, "A reply could not be saved."));
-    await Promise.all([saving, watcher?.end()]);
+    try {
+      await watcher?.end();
+    } catch (err) {
+      log.warn({ err }, "Could not end a question's progress display.");
+    }
+    await saving;
     return job.interruption === "withdrawn" ? undefined : reply;
   }
 

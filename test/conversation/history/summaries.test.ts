@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ModelError, type ModelRequest } from "../../../src/agent/model.ts";
 import { estimateMessages } from "../../../src/agent/usage.ts";
-import { eventually, isSummary, setUp, textOf, visitOf } from "../support.ts";
+import { eventually, isSummary, lastOf, setUp, textOf, visitOf } from "../support.ts";
 
 const env = { CONTEXT_TOKENS: "1000", USER_RUNS_PER_HOUR: "0", USER_TOKENS_PER_DAY: "0" };
 const ANSWER = "word ".repeat(60);
@@ -28,7 +28,7 @@ test("a failed summary loses nothing", async () => {
 
   bench.requests.length = 0;
   bench.script = (r) => (isSummary(r) ? "The gist." : ANSWER);
-  await bench.ask("again");
+  while (!bench.requests.some(isSummary)) await bench.ask("again");
   await eventually(async () =>
     expect((await bench.services.histories.read("general")).exchanges.length).toBeLessThan(12),
   );
@@ -87,4 +87,53 @@ test("a run of commands is remembered up to a cap", async () => {
   await ask("and doubled?");
   expect(requests[1]!.messages).toHaveLength(23);
   expect(textOf(requests[1])).toMatch(/real question.*\/calc 49\n= 49/s);
+});
+
+test("summaries that keep failing cost little, and the history stays bounded", async () => {
+  const bench = await setUp({ env, script: (r) => (isSummary(r) ? { text: "Half a", finish: "length" } : ANSWER) });
+  for (let i = 0; i < 200; i++) await bench.ask("question");
+  expect(bench.requests.filter(isSummary).length).toBeLessThan(20);
+  expect((await bench.services.histories.read("general")).exchanges.length).toBeLessThan(100);
+});
+
+test("an exchange that the model will not summarise is dropped, and blocks no other", async () => {
+  const summarise = (text: string) =>
+    text.includes("poison") ? ({ text: "No.", finish: "refusal" } as const) : text.match(/q\d+\./g)!.join(" ");
+  const { ask, services } = await setUp({ env, script: (r) => (isSummary(r) ? summarise(textOf(r)) : ANSWER) });
+  for (let i = 0; i < 25; i++) await ask(i === 2 ? "poison" : `q${i}.`);
+  expect((await services.histories.read("general")).summary?.text).toContain("q0. q1. q3. q4.");
+});
+
+test("an oversized exchange is kept cut, with its question, and pushes nothing out", async () => {
+  const { ask, requests } = await setUp();
+  await ask("earlier words");
+  await ask("what is this?", visitOf("b"), { route: [{ label: "file", text: `start ${"語".repeat(50_000)}` }] });
+  await ask("next");
+  expect(textOf(requests.at(-1))).toMatch(/earlier words.*start.*what is this\?/s);
+  expect(estimateMessages(requests.at(-1)!.messages)).toBeLessThan(7500);
+});
+
+test("reasoning and free commands cannot swell a history", async () => {
+  const script = (r: ModelRequest) => (isSummary(r) ? "The gist." : { text: "OK.", opaque: "x".repeat(3000) });
+  const { ask, conversation, services, requests } = await setUp({ env, script });
+  for (let i = 0; i < 25; i++) await ask("hi");
+  expect(JSON.stringify(await services.histories.read("general")).length).toBeLessThan(30_000);
+  await ask("real question");
+  for (let i = 0; i < 10; i++)
+    await conversation.note(visitOf("b"), { id: `n${i}`, command: "/calc 9^999", result: "9".repeat(950) });
+  await ask("next");
+  expect(textOf(requests.findLast((request) => !isSummary(request)))).toContain("real question");
+});
+
+test("one member's oversized question does not shorten the channel's history", async () => {
+  const script = (request: ModelRequest) => {
+    // A digit is a token, which the estimate cannot know.
+    if (textOf(request).length > 4200 && lastOf(request).text.includes("111"))
+      throw new ModelError("context_overflow", "too long");
+    return ANSWER;
+  };
+  const { ask, services } = await setUp({ script });
+  await ask("first");
+  expect((await ask("1".repeat(4000), visitOf("b"))).kind).toBe("answer");
+  expect(services.summaries.limitOf("general")).toBe(12_000);
 });
