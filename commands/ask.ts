@@ -1,4 +1,4 @@
-import { ApplicationCommandOptionType as Option } from "discord-api-types/v10";
+import { ApplicationCommandOptionType as Option } from "discord.js";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 import { agentChoices } from "./shared/options.ts";
@@ -15,6 +15,7 @@ export default {
     ],
   },
   isPrivate: ({ options }) => options.getBoolean("private") ?? false,
+  onlyAsks: true,
   autocomplete: agentChoices,
   execute: ({ interaction, visit, bot }) =>
     bot.ask(interaction, visit, {

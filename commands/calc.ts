@@ -1,4 +1,4 @@
-import { ApplicationCommandOptionType as Option } from "discord-api-types/v10";
+import { ApplicationCommandOptionType as Option } from "discord.js";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 import { runShortcut } from "./shared/shortcut.ts";

@@ -3,7 +3,7 @@ import {
   ApplicationCommandOptionType,
   ApplicationCommandType,
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
-} from "discord-api-types/v10";
+} from "discord.js";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 import { literal, say } from "./shared/text.ts";

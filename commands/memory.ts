@@ -1,5 +1,4 @@
-import type { InteractionEditReplyOptions } from "discord.js";
-import { ButtonStyle, ComponentType } from "discord-api-types/v10";
+import { ButtonStyle, ComponentType, type InteractionEditReplyOptions } from "discord.js";
 import { clip } from "../src/agent/text.ts";
 import type { Fact } from "../src/conversation/facts.ts";
 import type { Command } from "../src/discord/command.ts";

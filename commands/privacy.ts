@@ -1,4 +1,4 @@
-import { ButtonStyle, ApplicationCommandOptionType as Option } from "discord-api-types/v10";
+import { ButtonStyle, ApplicationCommandOptionType as Option } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { Refusal } from "../src/conversation/gate.ts";
 import { MINUTE } from "../src/conversation/time.ts";

@@ -1,4 +1,4 @@
-import { ApplicationCommandOptionType as Option } from "discord-api-types/v10";
+import { ApplicationCommandOptionType as Option } from "discord.js";
 import { mayUse } from "../src/conversation/access.ts";
 import { Refusal } from "../src/conversation/gate.ts";
 import { MAX_TEXT_CHARS, MAX_WHEN_CHARS } from "../src/conversation/schedules/index.ts";

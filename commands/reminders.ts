@@ -1,5 +1,4 @@
-import { ComponentType } from "discord-api-types/v10";
-import type { InteractionEditReplyOptions } from "discord.js";
+import { ComponentType, type InteractionEditReplyOptions } from "discord.js";
 import { MOST, type Schedule, subjectOf, timestamp } from "../src/conversation/schedules/index.ts";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";

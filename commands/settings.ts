@@ -1,12 +1,12 @@
-import type { ChatInputCommandInteraction } from "discord.js";
 import {
   type APIApplicationCommandChannelOption,
-  ChannelType,
-  ApplicationCommandOptionType as Option,
   ApplicationIntegrationType,
+  ChannelType,
+  type ChatInputCommandInteraction,
   InteractionContextType,
+  ApplicationCommandOptionType as Option,
   PermissionFlagsBits,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { MAX_INSTRUCTIONS_CHARS, type Settings, type SettingsScope } from "../src/conversation/channel-settings.ts";
 import { Refusal } from "../src/conversation/gate.ts";
 import type { Services } from "../src/conversation/services.ts";

@@ -1,10 +1,10 @@
 import {
   type APIActionRowComponent,
   type APIButtonComponentWithCustomId as Button,
-  type APIComponentInMessageActionRow as Component,
   ButtonStyle,
+  type APIComponentInMessageActionRow as Component,
   ComponentType,
-} from "discord-api-types/v10";
+} from "discord.js";
 
 export function row(...components: Component[]): APIActionRowComponent<Component> {
   return { type: ComponentType.ActionRow, components };

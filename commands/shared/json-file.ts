@@ -1,7 +1,6 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import type { CommandInteraction } from "discord.js";
-import { MessageFlags, RESTJSONErrorCodes } from "discord-api-types/v10";
+import { type CommandInteraction, MessageFlags, RESTJSONErrorCodes } from "discord.js";
 import { Refusal } from "../../src/conversation/gate.ts";
 
 /** A boosted server takes larger files, but a whole request may not pass 25 MiB. */

@@ -1,9 +1,10 @@
-import type {
-  ApplicationCommandOptionChoiceData,
-  AutocompleteInteraction,
-  ChatInputCommandInteraction,
+import {
+  type APIApplicationCommandStringOption,
+  type ApplicationCommandOptionChoiceData,
+  ApplicationCommandOptionType,
+  type AutocompleteInteraction,
+  type ChatInputCommandInteraction,
 } from "discord.js";
-import { type APIApplicationCommandStringOption, ApplicationCommandOptionType } from "discord-api-types/v10";
 import type { RunContext } from "../../src/agent/context.ts";
 import type { Invocation } from "../../src/discord/command.ts";
 import type { Kit } from "../kit.ts";

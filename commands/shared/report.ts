@@ -1,5 +1,4 @@
-import type { CommandInteraction } from "discord.js";
-import { PermissionFlagsBits } from "discord-api-types/v10";
+import { type CommandInteraction, PermissionFlagsBits } from "discord.js";
 import type { Report } from "../../src/agent/shortcut.ts";
 import { clip } from "../../src/agent/text.ts";
 import { creditLink, smallPrint } from "../../src/discord/outgoing/words.ts";

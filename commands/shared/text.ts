@@ -1,5 +1,4 @@
-import type { CommandInteraction } from "discord.js";
-import { MessageFlags } from "discord-api-types/v10";
+import { type CommandInteraction, MessageFlags } from "discord.js";
 import { literal as literalInLine } from "../../src/discord/outgoing/words.ts";
 import { splitMessage } from "../../src/discord/text/split.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { REST, type RequestData, type RequestMethod, type RouteLike } from "@discordjs/rest";
+import { type RequestData, type RequestMethod, REST, type RESTOptions, type RouteLike } from "discord.js";
 import { messageOf } from "../agent/text.ts";
 import type { DiscordSettings } from "./settings.ts";
 
@@ -62,25 +62,28 @@ export async function persist<T>(
   }
 }
 
+export function restOptions({ apiUrl }: Pick<DiscordSettings, "apiUrl">): Partial<RESTOptions> {
+  // The library keeps a queue for each channel and interaction until it is swept.
+  return { api: apiUrl, handlerSweepInterval: 30_000 };
+}
+
 /** Discord's REST API. Every failure is a `DiscordError`, and a 429 is waited out. */
 export class Api {
-  readonly rest: REST;
+  readonly #rest: REST;
   /** Discord exempts interactions from the global limit, and has no nonce that would make a blind retry safe. */
   readonly #hooks: REST;
   readonly #onBadToken: ((error: DiscordError) => void) | undefined;
   #pending = 0;
 
-  constructor(settings: Pick<DiscordSettings, "token" | "apiUrl">, onBadToken?: (error: DiscordError) => void) {
-    // The library keeps a queue for each channel and interaction until it is swept.
-    const options = { api: settings.apiUrl, handlerSweepInterval: 30_000 };
-    this.rest = new REST(options).setToken(settings.token);
-    this.#hooks = new REST({ ...options, retries: 0, globalRequestsPerSecond: Infinity });
+  constructor(rest: REST, onBadToken?: (error: DiscordError) => void) {
+    this.#rest = rest;
+    this.#hooks = new REST({ ...rest.options, retries: 0, globalRequestsPerSecond: Infinity });
     this.#onBadToken = onBadToken;
   }
 
   /** Near Discord's limit, where whatever is not an answer should wait. */
   get isBusy(): boolean {
-    const { globalReset, globalRemaining, options } = this.rest;
+    const { globalReset, globalRemaining, options } = this.#rest;
     const used = Date.now() < globalReset ? options.globalRequestsPerSecond - globalRemaining : 0;
     return used + this.#pending >= BUSY_AT_REQUESTS;
   }
@@ -89,10 +92,15 @@ export class Api {
     return this.call("GET", route, { query: new URLSearchParams(query), signal });
   }
 
-  async call<T>(method: `${RequestMethod}`, fullRoute: RouteLike, data: RequestData = {}): Promise<T> {
+  call<T>(method: `${RequestMethod}`, fullRoute: RouteLike, data: RequestData = {}): Promise<T> {
+    return this.run(() => this.#rest.request({ ...data, fullRoute, method: method as RequestMethod }) as Promise<T>);
+  }
+
+  /** For a call that one of the client's managers makes. */
+  async run<T>(request: () => Promise<T>): Promise<T> {
     this.#pending += 1;
     try {
-      return (await this.rest.request({ ...data, fullRoute, method: method as RequestMethod })) as T;
+      return await request();
     } catch (failure) {
       const error = new DiscordError(failure);
       if (error.status === 401) this.#onBadToken?.(error);

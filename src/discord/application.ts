@@ -1,6 +1,6 @@
-import { ApplicationFlags, ApplicationIntegrationType, Routes, TeamMemberMembershipState } from "discord-api-types/v10";
+import { ApplicationFlags, ApplicationIntegrationType, REST, Routes, TeamMemberMembershipState } from "discord.js";
 import { z } from "zod";
-import { Api } from "./api.ts";
+import { Api, restOptions } from "./api.ts";
 import { INVITE_PERMISSIONS } from "./servers/permissions.ts";
 import type { DiscordSettings } from "./settings.ts";
 
@@ -39,10 +39,10 @@ const applicationSchema = z.object({
 const CONTENT_FLAGS = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
 /** Needs no gateway. An error's message names the cause, and its `status` is 401 for a bad token. */
-export async function lookUpApplication(
-  settings: Pick<DiscordSettings, "token" | "apiUrl">,
-  api = new Api(settings),
-): Promise<Application> {
+export async function lookUpApplication(settings: Pick<DiscordSettings, "token" | "apiUrl">): Promise<Application> {
+  // The client cannot be made before its intents are known. One call leaves nothing to sweep.
+  const rest = new REST({ ...restOptions(settings), handlerSweepInterval: 0, hashSweepInterval: 0 });
+  const api = new Api(rest.setToken(settings.token));
   const { data } = applicationSchema.safeParse(await api.get(Routes.currentApplication()));
   if (!data) throw new Error("DISCORD_API_URL does not answer as Discord's API does.");
   const { id, name, bot, owner, team } = data;

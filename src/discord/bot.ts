@@ -17,6 +17,8 @@ export interface Bot {
   registry: Registry;
   conversation: Conversation;
   log: Log;
+  /** By token: the deferrals that are on their way. They never reject. */
+  deferrals: Map<string, Promise<void>>;
   /** Resolves once questions can be asked. Events that come earlier wait for it. */
   attached: Promise<void>;
   /** Aborts when the bot stops. */
@@ -47,5 +49,5 @@ export function logFailure({ log, signal }: Bot, what: string): (error: unknown)
 export async function register(bot: Bot, visit: Visit): Promise<void> {
   if (bot.conversation.services.gate.check(visit)) return;
   // A store that is down is reported to the member by whatever comes next.
-  await bot.registry.note(visit.place).catch(logFailure(bot, "Noting a channel"));
+  await bot.registry.note(visit).catch(logFailure(bot, "Noting a channel"));
 }

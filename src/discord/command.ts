@@ -47,6 +47,8 @@ export interface Command<Kit, Interaction extends CommandInteraction = ChatInput
   isPrivate?: boolean | ((interaction: ChatInputCommandInteraction) => boolean);
   /** Runs even for a member whom the bot does not serve. Only for telling them why, and for their own data. */
   openToAll?: boolean;
+  /** Its handler only calls `bot.ask`, so it may run while the deferral is still on its way. */
+  onlyAsks?: boolean;
   execute(invocation: Invocation<Kit, Interaction>): Promise<void>;
   /** At most 25 choices are sent, each cut to Discord's lengths. An error or a slow answer gives none. */
   autocomplete?(

@@ -1,21 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SimpleIdentifyThrottler, WebSocketManager, WebSocketShardEvents as ShardEvent } from "@discordjs/ws";
 import {
-  type APIGatewayBotInfo,
+  type APIInteraction,
+  type Client,
   GatewayCloseCodes as Close,
+  DiscordjsErrorCodes,
   GatewayDispatchEvents as Event,
+  Events,
   type GatewayDispatchPayload,
-  GatewayIntentBits as Intent,
-} from "discord-api-types/v10";
+  type IIdentifyThrottler,
+  type Interaction,
+  SimpleIdentifyThrottler,
+  SimpleShardingStrategy,
+  Status,
+} from "discord.js";
 import type { Log } from "../agent/log.ts";
 import { MINUTE } from "../conversation/time.ts";
-import { type Api, BAD_TOKEN, DiscordError, persist } from "./api.ts";
-import type { DiscordSettings } from "./settings.ts";
+import { BAD_TOKEN, DiscordError, persist } from "./api.ts";
+import { BotClient, type ClientParts } from "./client.ts";
 
 /** Logins that are never used: at none, Discord resets the token. */
 const SPARE_LOGINS = 10;
 /** More than two of Discord's heartbeats. */
 const SILENCE_MS = 100_000;
+const HEARTBEAT_CHECK_MS = 5000;
 
 const FATAL: Record<number, string> = {
   [Close.AuthenticationFailed]: BAD_TOKEN,
@@ -27,121 +34,157 @@ const FATAL: Record<number, string> = {
     "The Message Content intent is not allowed any more. Start Errand again to run without it, or enable it in the Developer Portal.",
 };
 
-export interface GatewayOptions {
-  settings: DiscordSettings;
-  api: Api;
+type Manager = ConstructorParameters<typeof SimpleShardingStrategy>[0];
+
+export interface GatewayOptions extends Omit<ClientParts, "ws"> {
   log: Log;
-  /** Ends every wait. */
-  signal: AbortSignal;
   onFatal: (error: Error) => void;
 }
 
 export interface Listener {
+  /** It comes before the client's caches take the event in. */
   event(payload: GatewayDispatchPayload, shard: number, shardCount: number): void;
-  /** All that Discord sent this shard until now has arrived. */
-  heard(shard: number): void;
+  interaction(interaction: Interaction, data: APIInteraction): void;
+  /** All that Discord sent this shard until that time has arrived. */
+  heard(shard: number, at: number): void;
 }
 
-/** This process's shards. The library reconnects and resumes them; its events come through as plain data. */
+/** Logs the client in, within Discord's daily logins, and watches its shards. The library reconnects and resumes them. */
 export class Gateway {
+  readonly client: Client;
   readonly #options: GatewayOptions;
   /** By connected shard: when Discord was last heard from. */
   readonly #live = new Map<number, number>();
-  #manager: WebSocketManager | undefined;
-  #shardIds: number[] = [];
+  readonly #identified = new Set<number>();
+  #throttler: SimpleIdentifyThrottler | undefined;
+  #heartbeats: NodeJS.Timeout | undefined;
   #problem: string | undefined = "Not connected yet.";
 
   constructor(options: GatewayOptions) {
     this.#options = options;
+    const ws = {
+      buildStrategy: (manager: Manager) => this.#strategy(manager),
+      buildIdentifyThrottler: (manager: Manager): IIdentifyThrottler => ({
+        waitForIdentify: (shard, closed) => this.#waitForIdentify(manager, shard, closed),
+      }),
+    };
+    this.client = new BotClient({ ...options, ws });
   }
 
   /** Resolves when the first shard is in, since Discord lets the others in only one every five seconds. */
-  async connect(readsContent: boolean, listener: Listener): Promise<void> {
-    const { settings, api, log, signal } = this.#options;
-    const intents = Intent.Guilds | Intent.GuildMessages | Intent.DirectMessages;
-    const manager = (this.#manager = new WebSocketManager({
-      token: settings.token,
-      rest: api.rest,
-      intents: readsContent ? intents | Intent.MessageContent : intents,
-      shardIds: settings.shardIds ?? null,
-      shardCount: settings.shardCount ?? null,
-      buildIdentifyThrottler: () => ({ waitForIdentify }),
-    }));
-
-    const { shards, session_start_limit: limit } = await this.#untilLoginsAllow(manager, signal);
-    const shardCount = settings.shardCount ?? shards;
-    this.#shardIds = await manager.getShardIds();
-    const throttler = new SimpleIdentifyThrottler(limit.max_concurrency);
-    const counted = new Set(this.#shardIds);
-    const waitForIdentify = async (shard: number, closed: AbortSignal): Promise<void> => {
-      if (!counted.delete(shard)) await this.#untilLoginsAllow(manager, closed);
-      await throttler.waitForIdentify(shard, closed);
-    };
-
+  async connect(listener: Listener): Promise<void> {
+    const { client } = this;
+    const { settings, log, signal } = this.#options;
+    signal.throwIfAborted();
     const connected = Promise.withResolvers<void>();
-    const hear = (shard: number): void => {
-      if (!this.#live.has(shard)) return;
-      this.#live.set(shard, Date.now());
-      listener.heard(shard);
+    const hear = (shard: number, at: number): void => {
+      if (at < (this.#live.get(shard) ?? Infinity)) return;
+      this.#live.set(shard, at);
+      listener.heard(shard, at);
     };
-    manager.on(ShardEvent.Dispatch, ({ data, shardId }) => {
+    let latest: GatewayDispatchPayload;
+    client.on(Events.Raw, (payload: GatewayDispatchPayload, shard: number) => {
+      latest = payload;
       if (signal.aborted) return;
-      if (data.t === Event.Ready || data.t === Event.Resumed) {
-        this.#live.set(shardId, Date.now());
+      if (payload.t === Event.Ready || payload.t === Event.Resumed) {
+        // Or else the client holds commands and changes of permissions back until every shard and server is in.
+        client.ws.status = Status.Ready;
+        this.#live.set(shard, 0);
         this.#problem = undefined;
         connected.resolve();
       }
-      listener.event(data, shardId, shardCount);
-      hear(shardId);
+      listener.event(payload, shard, client.options.shardCount!);
+      hear(shard, Date.now());
     });
-    manager.on(ShardEvent.HeartbeatComplete, ({ shardId }) => hear(shardId));
-    manager.on(ShardEvent.Error, ({ error, shardId }) => log.warn({ err: error, shard: shardId }, "A shard failed."));
-    manager.on(ShardEvent.Closed, ({ code, shardId }) => this.#closed(shardId, code));
+    // The client emits it straight after its raw event.
+    client.on(Events.InteractionCreate, (interaction) => {
+      if (!signal.aborted && latest.t === Event.InteractionCreate) listener.interaction(interaction, latest.d);
+    });
+    client.on(Events.ShardError, (err, shard) => log.warn({ err, shard }, "A shard failed."));
+    client.on(Events.ShardReconnecting, (shard) => this.#closed(shard));
+    client.on(Events.ShardDisconnect, ({ code }, shard) => this.#closed(shard, code));
+    const hearHeartbeats = (): void => client.ws.shards.forEach((shard) => hear(shard.id, shard.lastPingTimestamp));
+    this.#heartbeats = setInterval(hearHeartbeats, HEARTBEAT_CHECK_MS).unref();
 
-    signal.throwIfAborted();
     signal.addEventListener("abort", () => connected.reject(signal.reason));
-    // It rejects at a shard's first error. The shard then tries again by itself, or closes with a fatal code.
-    manager.connect().catch((err: unknown) => log.debug({ err }, "A shard did not connect at its first try."));
+    this.#throughOutage(() => client.login(settings.token), signal).catch(connected.reject);
     await connected.promise;
   }
 
   health(): { ok: boolean; problem?: string } {
-    const down = this.#shardIds.filter((shard) => Date.now() - (this.#live.get(shard) ?? 0) > SILENCE_MS);
+    const shards = [...this.client.ws.shards.keys()];
+    const down = shards.filter((shard) => Date.now() - (this.#live.get(shard) ?? 0) > SILENCE_MS);
     const problem = this.#problem ?? (down.length > 0 ? `Not connected to Discord: shard ${down.join(", ")}.` : "");
     return problem ? { ok: false, problem } : { ok: true };
   }
 
   async close(): Promise<void> {
     this.#problem = "Stopped.";
+    clearInterval(this.#heartbeats);
     // A dead connection never answers the goodbye.
-    await Promise.race([this.#manager?.destroy(), sleep(1000, undefined, { ref: false })]);
+    await Promise.race([this.client.destroy(), sleep(1000, undefined, { ref: false })]);
   }
 
-  #closed(shard: number, code: number): void {
+  #closed(shard: number, code = 0): void {
     const { log, signal, onFatal } = this.#options;
     const wasLive = this.#live.delete(shard);
     if (signal.aborted) return;
     if (FATAL[code]) onFatal(new Error(`Discord closed the connection with code ${code}. ${FATAL[code]}`));
-    else if (wasLive) log.info({ shard, code }, "The connection to Discord was lost, and is being made again.");
+    else if (wasLive) log.info({ shard }, "The connection to Discord was lost, and is being made again.");
+  }
+
+  #strategy(manager: Manager): SimpleShardingStrategy {
+    const { log, signal } = this.#options;
+    const untilLoginsAllow = (): Promise<void> => this.#untilLoginsAllow(manager, signal, false);
+    return new (class extends SimpleShardingStrategy {
+      override async spawn(shards: number[]): Promise<void> {
+        await untilLoginsAllow();
+        signal.throwIfAborted();
+        await super.spawn(shards);
+      }
+
+      /** It rejects at a shard's first error. The shard then tries again by itself, or closes with a fatal code. */
+      override connect(): Promise<void> {
+        return super.connect().catch((err: unknown) => log.debug({ err }, "A shard did not connect at its first try."));
+      }
+    })(manager);
+  }
+
+  /** A shard's first login was allowed for when it was spawned. */
+  async #waitForIdentify(manager: Manager, shard: number, closed: AbortSignal): Promise<void> {
+    if (this.#identified.has(shard)) await this.#untilLoginsAllow(manager, closed, true);
+    this.#identified.add(shard);
+    await this.#throttler!.waitForIdentify(shard, closed);
   }
 
   /** Waits until each shard can log in with some logins to spare, so that a crash loop cannot use them up. */
-  async #untilLoginsAllow(manager: WebSocketManager, signal: AbortSignal): Promise<APIGatewayBotInfo> {
-    const { settings, log } = this.#options;
-    const fetchLimit = (): Promise<APIGatewayBotInfo> =>
-      manager.fetchGatewayInformation(true).catch((error: unknown) => Promise.reject(new DiscordError(error)));
-    const onFailure = (err: unknown): void => log.warn({ err }, "Discord is not answering. Trying again.");
-    for (;;) {
-      const info = await persist(fetchLimit, { patienceMs: Infinity, signal, onFailure }).catch((error: unknown) => {
-        if (!signal.aborted) this.#options.onFatal(error as Error);
-        throw error;
-      });
-      const { remaining, reset_after: resetMs } = info.session_start_limit;
-      if (remaining - (settings.shardIds?.length ?? settings.shardCount ?? info.shards) >= SPARE_LOGINS) return info;
+  async #untilLoginsAllow(manager: Manager, signal: AbortSignal, isStale: boolean): Promise<void> {
+    const { log } = this.#options;
+    for (; ; isStale = true) {
+      const info = await this.#throughOutage(() => manager.fetchGatewayInformation(isStale), signal);
+      const { remaining, reset_after: resetMs, max_concurrency: concurrency } = info.session_start_limit;
+      this.#throttler ??= new SimpleIdentifyThrottler(concurrency);
+      if (remaining - this.client.ws.shards.size >= SPARE_LOGINS) return;
       const until = new Date(Date.now() + resetMs).toISOString();
       this.#problem = `Only ${remaining} of Discord's daily logins are left, and using them up would reset the token. Waiting until ${until}.`;
       log.warn({ remaining }, this.#problem);
       await sleep(Math.min(Math.max(resetMs, 1000), 10 * MINUTE), undefined, { signal });
     }
+  }
+
+  #throughOutage<T>(step: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    const { log, onFatal } = this.#options;
+    const attempt = (): Promise<T> =>
+      step().catch((error: { code?: unknown }) => {
+        signal.throwIfAborted();
+        throw new DiscordError(error.code === DiscordjsErrorCodes.TokenInvalid ? { status: 401 } : error);
+      });
+    const onFailure = (err: unknown): void => {
+      if (!signal.aborted) log.warn({ err }, "Discord is not answering. Trying again.");
+    };
+    return persist(attempt, { patienceMs: Infinity, signal, onFailure }).catch((error: unknown) => {
+      if (!signal.aborted) onFatal(error as Error);
+      throw error;
+    });
   }
 }

@@ -1,9 +1,9 @@
-import { GatewayDispatchEvents as Event } from "discord-api-types/v10";
+import { type Client, GatewayDispatchEvents as Event, Events, type Guild } from "discord.js";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Courier } from "../conversation/schedules/courier.ts";
 import type { Surface } from "../conversation/surface.ts";
 import { Api, persist } from "./api.ts";
-import { type Application, inviteLink, lookUpApplication } from "./application.ts";
+import { inviteLink, lookUpApplication } from "./application.ts";
 import { type Bot, logFailure, throughOutage } from "./bot.ts";
 import type { AnyCommand } from "./command.ts";
 import { Gateway, type Listener } from "./gateway.ts";
@@ -55,22 +55,27 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
   const { signal } = stopping;
   const abortStart = (): void => stopping.abort(options.signal.reason);
   let onFatal = (error: Error): void => stopping.abort(error);
-  const api = new Api(settings, (error) => onFatal(error));
-  const gateway = new Gateway({ settings, api, log, signal, onFatal: (error) => onFatal(error) });
+  const fail = (error: Error): void => onFatal(error);
+  let gateway: Gateway | undefined;
 
   options.signal.throwIfAborted();
   options.signal.addEventListener("abort", abortStart);
   try {
-    const application = await persist(() => lookUpApplication(settings, api), {
+    const application = await persist(() => lookUpApplication(settings), {
       patienceMs: Infinity,
       signal,
       onFailure: (err) => log.warn({ err }, "Discord is not answering. Trying again."),
     });
     const attached = Promise.withResolvers<void>();
-    const bot = createBot(conversation, { api, application, signal, attached: attached.promise });
+    const keepsMember = (server: string, user: string): boolean => atlas.keeps(server, user);
+    const opened = (gateway = new Gateway({ settings, application, keepsMember, log, signal, onFatal: fail }));
+    const api = new Api(opened.client.rest, fail);
+    const atlas: Atlas = new Atlas(opened.client, api, application.botId);
+    const bot = createBot(conversation, { api, atlas, application, signal, attached: attached.promise });
+    checkAhead(bot, opened.client);
     const inbox = new Inbox(bot);
     const catchUp = new CatchUp(bot, inbox);
-    const connecting = gateway.connect(application.readsContent, listen(bot, inbox, catchUp, options));
+    const connecting = opened.connect(listen(bot, inbox, catchUp, options));
     const isFirst = identityOf(settings).owns(undefined);
     if (isFirst) introduce(bot, options.commands);
 
@@ -88,16 +93,16 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
 
     onFatal = options.onFatal;
     return {
-      health: () => gateway.health(),
+      health: () => opened.health(),
       async close() {
         const saved = catchUp.close();
         stopping.abort();
-        await Promise.all([saved, gateway.close()]);
+        await Promise.all([saved, opened.close()]);
       },
     };
   } catch (error) {
     stopping.abort(error);
-    await gateway.close();
+    await gateway?.close();
     throw signal.reason;
   } finally {
     options.signal.removeEventListener("abort", abortStart);
@@ -106,29 +111,36 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
 
 function createBot(
   conversation: Conversation,
-  parts: { api: Api; application: Application; signal: AbortSignal; attached: Promise<void> },
+  parts: Pick<Bot, "api" | "atlas" | "application" | "signal" | "attached">,
 ): Bot {
-  const { api, application } = parts;
+  const { api, atlas, application } = parts;
   const { services } = conversation;
-  const atlas = new Atlas(api, application.botId);
   const registry = new Registry(services, application.id);
   const membership = new Membership({ api, atlas, registry }, services.policy, application.owners);
-  return { ...parts, atlas, registry, membership, conversation, log: services.log };
+  services.privacy.include(registry);
+  return { ...parts, registry, membership, conversation, log: services.log, deferrals: new Map() };
+}
+
+function checkAhead({ membership }: Bot, client: Client): void {
+  let arrivals = 0;
+  const check = ({ id }: Guild): void => {
+    if (++arrivals <= CHECKED_AHEAD) membership.isHosted(id).catch(() => {});
+  };
+  client.on(Events.GuildCreate, check).on(Events.GuildAvailable, check);
 }
 
 function listen<Kit>(bot: Bot, inbox: Inbox, catchUp: CatchUp, options: DiscordOptions<Kit>): Listener {
   const dispatcher = new Dispatcher(bot, inbox.lanes, options);
   return {
-    heard: (shard) => catchUp.heard(shard),
+    heard: (shard, at) => catchUp.heard(shard, at),
+    interaction: (interaction, data) => dispatcher.dispatch(interaction, data),
     event(payload, shard, shardCount) {
       try {
-        if (payload.t === Event.InteractionCreate) return dispatcher.dispatch(payload.d);
-        bot.atlas.apply(payload);
+        if (payload.t === Event.InteractionCreate && payload.d.member)
+          bot.atlas.keep(payload.d.guild_id!, payload.d.member.user.id);
         inbox.event(payload);
         catchUp.event(payload, shard, shardCount);
         eraseRemoved(bot, payload, shard, shardCount);
-        if (payload.t === Event.GuildCreate && !payload.d.unavailable && bot.atlas.size <= CHECKED_AHEAD)
-          bot.membership.isHosted(payload.d.id).catch(() => {});
       } catch (error) {
         logFailure(bot, `Handling ${payload.t}`)(error);
       }

@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type APIApplicationCommand,
   ApplicationCommandType,
-  ApplicationIntegrationType as Install,
   InteractionContextType as Context,
   type RESTPostAPIApplicationCommandsJSONBody as Definition,
+  ApplicationIntegrationType as Install,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import type { Api } from "./api.ts";
 import type { Application } from "./application.ts";
 

@@ -112,6 +112,47 @@ test("a saved question that was deleted or edited while the bot was down is trea
   expect(deleted!.replies).toEqual([]);
 });
 
+describe.concurrent("/ask does not wait for its acknowledgement", () => {
+  const CALLBACK = "POST /interactions/:interaction/:token/callback";
+
+  test("so it outlives a crash in which Discord's reply never came", async () => {
+    await using stage = await started();
+    const { discord, rig } = stage;
+    const cue = stage.cue("Kept.").hold();
+    discord.fail(CALLBACK, { kind: "delay", ms: 14_000, after: true });
+    const ask = discord.member.command(stage.channel(), "ask", { prompt: String(cue) });
+    await Promise.all([ask.acknowledged(), discord.until(() => cue.seen.length > 0, { timeout: 10_000 })]);
+    await rig.bot.kill();
+    cue.release();
+    await rig.start();
+    expect((await ask.answer()).content).toMatch(/^Kept/);
+  });
+
+  test("and if that never works, only a public answer goes to the channel", async () => {
+    await using stage = await started();
+    const { discord, rig } = stage;
+    const channel = stage.channel();
+    discord.fail(CALLBACK, { kind: "error", status: 404, code: 10_062 }, 2);
+    discord.member.command(channel, "ask", { prompt: String(stage.cue("Secret.")), private: true });
+    await rig.bot.logged(/^A reply could not be shown/);
+    discord.member.command(channel, "ask", { prompt: String(stage.cue("Public.")) });
+    await discord.until(() => channel.botMessages.length > 0);
+    expect(channel.botMessages.map(({ content }) => content)).toEqual([expect.stringMatching(/asked: [^]*Public/)]);
+  });
+});
+
+test("an erased member's DM channel leaves the registry, and nobody else's does", async () => {
+  await using stage = await started();
+  const { discord } = stage;
+  const { member, moderator } = discord;
+  for (const user of [member, moderator]) await discord.replyTo(user.say(user.dm, "hi"));
+  // A channel beside its member, as quoted in `stored`. The emptied history keeps its key until it expires.
+  const channels = [member, moderator].map(({ id, dm }) => JSON.stringify(`${dm.id}","member":"${id}`).slice(1, -1));
+  expect(stored(stage, channels)).toEqual(channels);
+  member.click(await member.command(stage.channel(), "privacy delete").answer(), "Delete my data");
+  await expect.poll(() => stored(stage, channels), { timeout: 10_000 }).toEqual(channels.slice(1));
+});
+
 test("another application's token on the same store erases nothing", async () => {
   await using stage = await started();
   await using other = await new Stage().prepare();

@@ -67,6 +67,21 @@ test("waits for the daily logins to reset, and can be stopped meanwhile", async 
   expect(discord.gateway.identifies).toHaveLength(1);
 });
 
+test("takes commands and changes of permissions while a shard and a server are still to come", async () => {
+  await using stage = await new Stage().prepare({ env: { SHARD_COUNT: "2" } });
+  const { discord, rig } = stage;
+  const { channel } = discord.addServer({ shard: [0, 2] });
+  discord.addServer({ shard: [0, 2] }).startOutage();
+  discord.addServer({ shard: [1, 2] }).startOutage();
+  await rig.start();
+  await discord.ready({ shards: [0] });
+  channel.overwrite(discord.bot, { deny: ["SendMessages"] });
+  discord.owner.say(channel, `${discord.bot} hi`);
+  expect((await discord.owner.command(channel, "ask", { prompt: "hi" }).answer()).content).toMatch(/^OK/);
+  await discord.until(() => discord.owner.dm.botMessages.some(({ content }) => content.includes("Send Messages")));
+  expect(discord.refused).toEqual([]);
+});
+
 test("holds what comes before its tools are ready, and still acknowledges a command in time", async () => {
   await using stage = await new Stage().prepare();
   const { discord, rig } = stage;

@@ -6,12 +6,12 @@ import {
   type GatewayDispatchPayload,
   type GatewayGuildCreateDispatchData,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { HOUR, MINUTE } from "../../conversation/time.ts";
 import { absentIfRefused } from "../api.ts";
 import { type Bot, inBackground, logFailure, throughOutage } from "../bot.ts";
 import { CLOCK_SKEW_MS, timeOf } from "../ids.ts";
-import { isThread } from "../servers/atlas.ts";
+import { isThread } from "../servers/permissions.ts";
 import { shardOf } from "../settings.ts";
 import type { Inbox } from "./inbox.ts";
 
@@ -43,8 +43,8 @@ export class CatchUp {
     inBackground(bot, "Catching up", async () => (this.#isAttached = true));
   }
 
-  heard(shard: number): void {
-    this.#heardAt.set(shard, Date.now());
+  heard(shard: number, at: number): void {
+    this.#heardAt.set(shard, at);
   }
 
   event({ t: event, d: data }: GatewayDispatchPayload, shard: number, shardCount: number): void {

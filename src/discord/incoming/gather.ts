@@ -1,4 +1,10 @@
-import { type APIMessage, MessageType, PermissionFlagsBits as Permission, Routes } from "discord-api-types/v10";
+import {
+  type AnyThreadChannel,
+  type APIMessage,
+  MessageType,
+  PermissionFlagsBits as Permission,
+  Routes,
+} from "discord.js";
 import { clip } from "../../agent/text.ts";
 import type { Gathered, Question, Quote, Surface } from "../../conversation/surface.ts";
 import { MINUTE } from "../../conversation/time.ts";
@@ -7,7 +13,7 @@ import type { Bot } from "../bot.ts";
 import { isAfter, timeOf } from "../ids.ts";
 import { botMay } from "../outgoing/reach.ts";
 import { type AttachedFile, type Brought, type Post, routeOf } from "../route.ts";
-import type { Channel, Thread } from "../servers/atlas.ts";
+import type { ThreadNotes } from "../servers/atlas.ts";
 import { type Documents, FileReader } from "./files.ts";
 import { isSpeech, mentionsBot, type Reader, toPost } from "./posts.ts";
 
@@ -84,17 +90,20 @@ export class Gathering {
       this.#notices.push("I could not read the earlier messages: I lack the permission Read Message History.");
       return [];
     }
-    const { channel } = await this.#bot.atlas.locate(server, channelId);
-    if (!channel.thread) return this.#justSaid();
-    const [starter, earlier] = await Promise.all([
-      this.#starter(channel, channel.thread),
-      this.#earlier(channel.thread),
-    ]);
+    const { atlas, membership } = this.#bot;
+    // A command can come from a thread that the bot may not see.
+    const channel = await atlas.locate(server, channelId).catch(absentIfRefused);
+    if (!channel) return [];
+    // Channels are named by what the asker sees, and after a restart the cache lacks them.
+    if (!channel.guild.members.cache.has(visit.asker.id)) await membership.member(channel.guild, visit.asker.id);
+    if (!channel.isThread()) return this.#justSaid();
+    const notes = atlas.notesOn(channel);
+    const [starter, earlier] = await Promise.all([this.#starter(channel, notes), this.#earlier(notes)]);
     return [...starter, ...earlier];
   }
 
   /** A thread's first message is its forum post, or points at its starter. Both have the thread's own id. */
-  async #starter({ id, name }: Channel, thread: Thread): Promise<Found[]> {
+  async #starter({ id, name }: AnyThreadChannel, thread: ThreadNotes): Promise<Found[]> {
     const { knows, since } = this.#options;
     if (!thread.mayHaveStarter || knows(id)) return [];
     const at = timeOf(id);
@@ -112,7 +121,7 @@ export class Gathering {
   }
 
   /** What others said since the bot last read the thread, which includes what they said while it was answering. */
-  async #earlier(thread: Thread): Promise<Found[]> {
+  async #earlier(thread: ThreadNotes): Promise<Found[]> {
     const { knows, since } = this.#options;
     const { lastUnread } = thread;
     const isRead = (id: string): boolean => knows(id) || timeOf(id) <= since;

@@ -1,19 +1,19 @@
 import {
+  type AnyThreadChannel,
   type APIMessage,
+  RESTJSONErrorCodes as Code,
   GatewayDispatchEvents as Event,
   type GatewayDispatchPayload,
   type GatewayMessageUpdateDispatchData,
   MessageType,
-  RESTJSONErrorCodes as Code,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { Question } from "../../conversation/surface.ts";
 import { absentIfRefused, isRefused } from "../api.ts";
 import { type Bot, inBackground, logFailure, throughOutage } from "../bot.ts";
 import { timeOf } from "../ids.ts";
 import { routeOf } from "../route.ts";
-import type { Thread } from "../servers/atlas.ts";
 import { placeOf } from "../servers/visits.ts";
 import { Lanes } from "./lanes.ts";
 import { askMention, type Mention } from "./mentions.ts";
@@ -52,10 +52,10 @@ export class Inbox {
     const bot = this.#bot;
     if (!isByPerson(message)) return false;
     if (serverId === undefined || mentionsBot(bot, bot.atlas.peek(serverId), message)) return true;
-    if (!this.#mayFollow(this.#threadOf(serverId, message))) return false;
+    if (!this.#mayFollow(bot.atlas.peekThread(serverId, message.channel_id))) return false;
     return throughOutage(bot, "Reading a thread's settings", async () => {
-      const { server, channel } = await bot.atlas.locate(serverId, message.channel_id);
-      return (await bot.conversation.services.settings.inForce(placeOf(bot, server, channel))).followsThreads === true;
+      const channel = await bot.atlas.locate(serverId, message.channel_id);
+      return (await bot.conversation.services.settings.inForce(placeOf(bot, channel))).followsThreads === true;
     });
   }
 
@@ -77,6 +77,8 @@ export class Inbox {
     inBackground(bot, "Looking at a saved question", async () => {
       try {
         const message = await bot.api.get<APIMessage>(Routes.channelMessage(channel, id));
+        const server = bot.atlas.peek(visit.place.server);
+        if (server && message.edited_timestamp) await bot.membership.member(server, visit.asker.id, visit.asker.roles);
         await this.#takeEdit(message, visit.place.server, visit.asker.roles);
       } catch (error) {
         if (isRefused(error, Code.UnknownMessage)) this.#removed(channel, [id]);
@@ -89,16 +91,18 @@ export class Inbox {
     const bot = this.#bot;
     const { message, serverId } = mention;
     const { id, channel_id: channel, author } = message;
-    const thread = this.#threadOf(serverId, message);
-    if (thread && (id === channel || message.type === MessageType.ThreadStarterMessage)) thread.mayHaveStarter = true;
+    const thread = bot.atlas.peekThread(serverId, channel);
+    const notes = thread && bot.atlas.notesOn(thread);
+    if (notes && (id === channel || message.type === MessageType.ThreadStarterMessage)) notes.mayHaveStarter = true;
     if (author.id === bot.application.botId || !isSpeech(message)) return;
 
     const pass = (): void => {
-      if (thread) thread.lastUnread = id;
+      if (notes) notes.lastUnread = id;
       if (message.message_snapshots?.length) this.#forwards.set(`${channel} ${author.id}`, message);
     };
     const mayBeQuestion = !serverId || this.#mayFollow(thread) || mentionsBot(bot, bot.atlas.peek(serverId), message);
     if (!mayBeQuestion) return pass();
+    if (serverId) bot.atlas.keep(serverId, author.id);
     void this.lanes.add(channel, timeOf(id), async () => {
       if (!(await this.isQuestion(mention))) return pass();
       const forward = this.#forwards.get(`${channel} ${author.id}`);
@@ -135,12 +139,8 @@ export class Inbox {
     void this.lanes.add(channel, Date.now(), async () => inBackground(bot, "Forgetting a deleted message", forget));
   }
 
-  #threadOf(serverId: string | undefined, message: APIMessage): Thread | undefined {
-    return this.#bot.atlas.peek(serverId)?.channels.get(message.channel_id)?.thread;
-  }
-
-  #mayFollow(thread: Thread | undefined): boolean {
+  #mayFollow(thread: AnyThreadChannel | undefined): boolean {
     const { readsContent, botId } = this.#bot.application;
-    return readsContent && thread?.openedBy === botId;
+    return readsContent && thread?.ownerId === botId;
   }
 }

@@ -1,12 +1,12 @@
 import {
-  type APIChannel,
   type APIMessage,
   ChannelType,
   RESTJSONErrorCodes as Code,
+  type Guild,
+  type GuildBasedChannel,
   MessageReferenceType,
   PermissionFlagsBits as Permission,
-  Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { clip } from "../../agent/text.ts";
 import { Refusal } from "../../conversation/gate.ts";
 import type { Question } from "../../conversation/surface.ts";
@@ -18,8 +18,7 @@ import { post } from "../outgoing/parts.ts";
 import { botMay, muteNotice, tellByDm, whyMute } from "../outgoing/reach.ts";
 import { withLift } from "../outgoing/words.ts";
 import { type Brought, type Route, SURFACE } from "../route.ts";
-import type { Server } from "../servers/atlas.ts";
-import { type Person, placeOf, visitInDm, visitInServer } from "../servers/visits.ts";
+import { nameOf, placeOf, visitInDm, visitOfMember } from "../servers/visits.ts";
 import { isWithheld, type Message, questionText, type Reader, toPost } from "./posts.ts";
 
 const MAX_THREAD_NAME = 60;
@@ -28,7 +27,7 @@ const NO_WORDS = "(No words: respond to what I attached or pointed at, or else a
 
 /** A message for the bot. One that was fetched, and not sent by the gateway, has no `member`. */
 export interface Mention {
-  message: Message & { member?: Omit<Person, "user"> };
+  message: Message & { member?: { roles: string[] } };
   serverId: string | undefined;
   /** What its author forwarded just before it: Discord sends a forward and its comment as two messages. */
   forward?: APIMessage;
@@ -75,8 +74,8 @@ async function visitOf(bot: Bot, { message, serverId }: Mention): Promise<Visit 
   const { author: user, channel_id: channel } = message;
   if (serverId === undefined) return visitInDm(bot, user, channel);
   const where = await bot.atlas.locate(serverId, channel);
-  const member = message.member ?? (await bot.membership.fetch(serverId, user.id));
-  return member && visitInServer(bot, where, { ...member, user });
+  const member = await bot.membership.member(where.guild, user.id, message.member?.roles);
+  return member && visitOfMember(bot, where, member, nameOf(user, member.nickname));
 }
 
 function broughtBy(reader: Reader, { message, forward }: Mention, visit: Visit, text: string): Brought {
@@ -95,33 +94,35 @@ function broughtBy(reader: Reader, { message, forward }: Mention, visit: Visit, 
 }
 
 /** Where the settings say so, a question in a channel is answered in a thread that hangs from it. */
-async function moveToThread(bot: Bot, server: Server, message: APIMessage, visit: Visit, text: string): Promise<Visit> {
+async function moveToThread(bot: Bot, server: Guild, message: APIMessage, visit: Visit, text: string): Promise<Visit> {
   const { conversation, application, atlas, api } = bot;
   const { place } = visit;
-  const { type } = server.channels.get(place.channel) ?? {};
-  if (type !== ChannelType.GuildText && type !== ChannelType.GuildAnnouncement) return visit;
+  const parent = server.channels.cache.get(place.channel);
+  if (parent?.type !== ChannelType.GuildText && parent?.type !== ChannelType.GuildAnnouncement) return visit;
 
-  const open = async (): Promise<APIChannel | undefined> => {
+  const find = (): Promise<GuildBasedChannel> => atlas.locate(server.id, message.id);
+  const open = async (): Promise<GuildBasedChannel | undefined> => {
+    // An earlier process may have opened it, and then this question is known only there.
+    if (message.thread) return throughOutage(bot, "Looking up a thread", find);
     const { opensThreads } = await conversation.services.settings.inForce(place);
     if (!opensThreads || !botMay(bot, place, TO_OPEN_THREADS) || (await conversation.wouldRefuse(visit))) return;
     // It may have been answered in the channel before the setting changed.
     if (await conversation.services.histories.hasRecorded(place.channel, message.id, timeOf(message.id))) return;
     const title = conversation.services.redact(text).replaceAll(/\s+/g, " ");
-    const body = { name: clip(title || `Question from ${visit.asker.name}`, MAX_THREAD_NAME) };
+    const name = clip(title || `Question from ${visit.asker.name}`, MAX_THREAD_NAME);
     return throughOutage(bot, "Opening a thread", () =>
-      api.call<APIChannel>("POST", Routes.threads(place.channel, message.id), { body }).catch((error: unknown) => {
-        if (!isRefused(error, Code.ThreadAlreadyCreatedForMessage)) throw error;
-        return api.get<APIChannel>(Routes.channel(message.id));
-      }),
+      api
+        .run<GuildBasedChannel>(() => parent.threads.create({ name, startMessage: message.id }))
+        .catch((error: unknown) => {
+          if (!isRefused(error, Code.ThreadAlreadyCreatedForMessage)) throw error;
+          return find();
+        }),
     );
   };
-  // An earlier process may have opened it, and then this question is known only there.
-  const opened =
-    message.thread ?? (await open().catch((err: unknown) => bot.log.warn({ err }, "Could not open a thread.")));
-  const channel = opened && atlas.put(server, opened);
-  if (!channel || channel.thread?.openedBy !== application.botId) return visit;
-  channel.thread.openedFor = visit.asker.id;
-  return { ...visit, place: placeOf(bot, server, channel) };
+  const thread = await open().catch((err: unknown) => bot.log.warn({ err }, "Could not open a thread."));
+  if (!thread?.isThread() || thread.ownerId !== application.botId) return visit;
+  atlas.notesOn(thread).openedFor = visit.asker.id;
+  return { ...visit, place: placeOf(bot, thread) };
 }
 
 /** It is not awaited, so that the channel's next question need not wait for it. */

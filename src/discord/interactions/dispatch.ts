@@ -1,18 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  ApplicationCommandOptionChoiceData,
-  AutocompleteInteraction,
-  ButtonInteraction,
-  ChatInputCommandInteraction,
-} from "discord.js";
 import {
-  type APIApplicationCommandAutocompleteInteraction,
   type APIApplicationCommandInteraction,
   type APIInteraction,
   type APIMessageComponentInteraction,
+  type ApplicationCommandOptionChoiceData,
+  type AutocompleteInteraction,
+  type ChatInputCommandInteraction,
+  type Interaction,
   InteractionResponseType,
   InteractionType,
-} from "discord-api-types/v10";
+  type MessageComponentInteraction,
+} from "discord.js";
 import { LRUCache } from "lru-cache";
 import { clip } from "../../agent/text.ts";
 import { Refusal } from "../../conversation/gate.ts";
@@ -23,11 +21,9 @@ import type { AnyCommand, Command, Invocation } from "../command.ts";
 import type { Lanes } from "../incoming/lanes.ts";
 import { parseButton } from "../outgoing/buttons.ts";
 import { visitOfInteraction } from "../servers/visits.ts";
-import type { DiscordSettings } from "../settings.ts";
 import { handleFor } from "./handle.ts";
 import { press } from "./presses.ts";
 import { BRIEFLY, defer, loggable, respond, tellFailure, type Waiting } from "./respond.ts";
-import { Structures } from "./structures.ts";
 
 const AUTOCOMPLETE_MS = 2000;
 const MAX_CHOICES = 25;
@@ -40,38 +36,40 @@ export class Dispatcher<Kit> {
   readonly #commands: ReadonlyMap<string, Command<Kit>>;
   readonly #lanes: Lanes;
   readonly #kit: Kit;
-  readonly #structures: Structures;
   readonly #seen = new LRUCache<string, true>({ max: 5000 });
 
-  constructor(
-    bot: Bot,
-    lanes: Lanes,
-    options: { settings: DiscordSettings; commands: readonly AnyCommand<Kit>[]; kit: Kit },
-  ) {
+  constructor(bot: Bot, lanes: Lanes, options: { commands: readonly AnyCommand<Kit>[]; kit: Kit }) {
     this.#bot = bot;
     this.#lanes = lanes;
     // Discord sends a command only the kind of interaction that its definition asks for.
     this.#commands = new Map(options.commands.map((command) => [command.data.name, command as Command<Kit>]));
     this.#kit = options.kit;
-    this.#structures = new Structures(options.settings);
   }
 
-  dispatch(data: APIInteraction): void {
+  /** `data` is what the library made the interaction from. */
+  dispatch(interaction: Interaction, data: APIInteraction): void {
     if (this.#seen.has(data.id)) return;
     this.#seen.set(data.id, true);
-    this.#handle(data).catch((error: unknown) => logFailure(this.#bot, "An interaction")(loggable(error)));
+    this.#handle(interaction, data).catch((error: unknown) => logFailure(this.#bot, "An interaction")(loggable(error)));
   }
 
-  async #handle(data: APIInteraction): Promise<void> {
-    if (data.type === InteractionType.ApplicationCommand) await this.#execute(data);
-    else if (data.type === InteractionType.MessageComponent) await this.#press(data);
-    else if (data.type === InteractionType.ApplicationCommandAutocomplete) await this.#complete(data);
+  async #handle(interaction: Interaction, data: APIInteraction): Promise<void> {
+    if (data.type === InteractionType.ApplicationCommand)
+      await this.#execute(interaction as ChatInputCommandInteraction, data);
+    else if (data.type === InteractionType.MessageComponent)
+      await this.#press(interaction as MessageComponentInteraction, data);
+    else if (interaction.isAutocomplete()) await this.#complete(interaction, data);
   }
 
   /** Acknowledges at once, and begins in its turn among the channel's other events. */
-  async #execute(data: APIApplicationCommandInteraction): Promise<void> {
-    const command = this.#commands.get(data.data.name);
-    const acknowledged = this.#acknowledge(data, command);
+  async #execute(interaction: ChatInputCommandInteraction, data: APIApplicationCommandInteraction): Promise<void> {
+    const command = this.#commands.get(interaction.commandName);
+    const { isPrivate = !command } = command ?? {};
+    const ephemeral = typeof isPrivate === "function" ? isPrivate(interaction) : isPrivate;
+    const waiting = ephemeral ? "private" : "public";
+    const deferral = this.#defer(data, waiting);
+    Object.assign(interaction, { deferred: true, ephemeral });
+
     const [turn, passed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
     const hold = (): Promise<void> => {
       turn.resolve();
@@ -79,11 +77,8 @@ export class Dispatcher<Kit> {
     };
     void this.#lanes.add(data.channel.id, Date.now(), hold).then(turn.resolve);
 
-    const { interaction, waiting } = await acknowledged.catch((error: unknown) => {
-      passed.resolve();
-      throw error;
-    });
     try {
+      if (!command?.onlyAsks && !(await deferral)) return passed.resolve();
       if (!command) throw new Refusal("invalid", GONE);
       await turn.promise;
       const visit = await this.#admit(data, command.openToAll);
@@ -92,23 +87,25 @@ export class Dispatcher<Kit> {
       await command.execute(this.#invocation(data, interaction, visit));
     } catch (error) {
       passed.resolve();
-      await tellFailure(this.#bot, data, interaction.replied ? "nothing" : waiting, error);
+      if (await deferral) await tellFailure(this.#bot, data, interaction.replied ? "nothing" : waiting, error);
     }
   }
 
-  async #acknowledge(
-    data: APIApplicationCommandInteraction,
-    command: Command<Kit> | undefined,
-  ): Promise<{ interaction: ChatInputCommandInteraction; waiting: Waiting }> {
-    const interaction = await this.#structures.build<ChatInputCommandInteraction>(data);
-    const { isPrivate = !command } = command ?? {};
-    const ephemeral = typeof isPrivate === "function" ? isPrivate(interaction) : isPrivate;
-    const waiting = ephemeral ? "private" : "public";
-    await defer(this.#bot, data, waiting);
-    return { interaction: Object.assign(interaction, { deferred: true, ephemeral }), waiting };
+  /** Tells whether it worked. Whatever is sent through the interaction's token meanwhile waits for it. */
+  async #defer(data: APIInteraction, waiting: Waiting): Promise<boolean> {
+    const { deferrals } = this.#bot;
+    let hasWorked = false;
+    const deferral = defer(this.#bot, data, waiting).then(
+      () => void (hasWorked = true),
+      logFailure(this.#bot, "Acknowledging a command"),
+    );
+    deferrals.set(data.token, deferral);
+    await deferral;
+    deferrals.delete(data.token);
+    return hasWorked;
   }
 
-  async #press(data: APIMessageComponentInteraction): Promise<void> {
+  async #press(interaction: MessageComponentInteraction, data: APIMessageComponentInteraction): Promise<void> {
     const customId = data.data.custom_id;
     const button = parseButton(customId);
     const waiting: Waiting = button?.action === "Details" ? "private" : "nothing";
@@ -118,7 +115,7 @@ export class Dispatcher<Kit> {
       const [name = ""] = customId.split(":");
       const command = this.#commands.get(name);
       if (!command?.press) throw new Refusal("invalid", GONE);
-      const interaction = Object.assign(await this.#structures.build<ButtonInteraction>(data), { deferred: true });
+      interaction.deferred = true;
       const visit = await this.#admit(data, command.openToAll);
       await command.press(this.#invocation(data, interaction, visit), customId.slice(name.length + 1));
     } catch (error) {
@@ -127,13 +124,12 @@ export class Dispatcher<Kit> {
   }
 
   /** It comes at each keystroke, so it needs access but does not count toward the limit on commands. */
-  async #complete(data: APIApplicationCommandAutocompleteInteraction): Promise<void> {
+  async #complete(interaction: AutocompleteInteraction, data: APIInteraction): Promise<void> {
     const bot = this.#bot;
     const suggest = async (): Promise<ApplicationCommandOptionChoiceData[]> => {
-      const command = this.#commands.get(data.data.name);
+      const command = this.#commands.get(interaction.commandName);
       const visit = await visitOfInteraction(bot, data);
       if (!command?.autocomplete || (!command.openToAll && bot.conversation.services.gate.check(visit))) return [];
-      const interaction = await this.#structures.build<AutocompleteInteraction>(data);
       return command.autocomplete(this.#invocation(data, interaction, visit));
     };
     const suggested = suggest().catch((error: unknown) => bot.log.debug({ err: loggable(error) }, "No suggestions."));

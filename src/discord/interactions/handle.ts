@@ -3,14 +3,13 @@ import {
   ApplicationCommandType,
   InteractionType,
   PermissionFlagsBits as Permission,
-} from "discord-api-types/v10";
+} from "discord.js";
 import type { Bot } from "../bot.ts";
 import type { BotHandle } from "../command.ts";
 import { timeOf } from "../ids.ts";
 import { type Reader, toPost, withNames } from "../incoming/posts.ts";
 import { type Brought, type Route, SURFACE } from "../route.ts";
-import { isThread } from "../servers/atlas.ts";
-import { namesOfMissing, toSpeak } from "../servers/permissions.ts";
+import { isThread, namesOfMissing, toSpeak } from "../servers/permissions.ts";
 import { nameOf } from "../servers/visits.ts";
 
 const MAX_NAMES_LOOKED_UP = 5;
@@ -22,9 +21,9 @@ export function handleFor(bot: Bot, data: APIInteraction): BotHandle {
   return {
     readsContent: bot.application.readsContent,
 
-    missingPermissions() {
+    missingPermissions({ appPermissions }) {
       if (!bot.atlas.peek(data.guild_id)) return [];
-      return namesOfMissing(BigInt(data.app_permissions), NEEDED | toSpeak(isThread(channel.type)));
+      return namesOfMissing(appPermissions, NEEDED | toSpeak(isThread(channel.type)));
     },
 
     async ask(interaction, visit, { text, agent, file }) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type APIMessageComponentInteraction, MessageFlags, Routes } from "discord-api-types/v10";
+import { type APIMessageComponentInteraction, MessageFlags, Routes } from "discord.js";
 import { Refusal } from "../../conversation/gate.ts";
 import type { Press } from "../../conversation/questions/controls.ts";
 import type { Visit } from "../../conversation/visit.ts";

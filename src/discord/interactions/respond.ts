@@ -4,7 +4,7 @@ import {
   InteractionResponseType,
   MessageFlags,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { Refusal } from "../../conversation/gate.ts";
 import { STORE_FAILED } from "../../conversation/questions/replies.ts";
 import { StoreError } from "../../store/table.ts";

@@ -4,7 +4,7 @@ import {
   type APIMessage,
   ButtonStyle,
   ComponentType,
-} from "discord-api-types/v10";
+} from "discord.js";
 
 const STYLES = {
   Stop: ButtonStyle.Secondary,

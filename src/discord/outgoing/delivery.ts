@@ -1,9 +1,4 @@
-import {
-  type APIMessage,
-  RESTJSONErrorCodes as Code,
-  PermissionFlagsBits as Permission,
-  Routes,
-} from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code, PermissionFlagsBits as Permission, Routes } from "discord.js";
 import { clip, messageOf } from "../../agent/text.ts";
 import { Refusal } from "../../conversation/gate.ts";
 import type { Reply, Ticket } from "../../conversation/surface.ts";

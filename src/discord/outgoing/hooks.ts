@@ -1,4 +1,4 @@
-import { type APIMessage, MessageFlags, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code, MessageFlags, type RequestData, Routes } from "discord.js";
 import { absentIfRefused, isRefused } from "../api.ts";
 import type { Bot } from "../bot.ts";
 import { bodyOf, type Part } from "./parts.ts";
@@ -14,17 +14,28 @@ export function hasExpired(error: unknown): boolean {
 }
 
 /** Doing it twice changes nothing. After a press of a button, the response is the message that the button is on. */
-export async function setResponse({ api, application }: Bot, { token }: Hook, part: Part): Promise<string> {
-  return (await api.hook<APIMessage>("PATCH", Routes.webhookMessage(application.id, token), bodyOf(part))).id;
+export async function setResponse(bot: Bot, { token }: Hook, part: Part): Promise<string> {
+  return (await call(bot, token, "PATCH", bodyOf(part))).id;
 }
 
-export async function removeResponse({ api, application }: Bot, { token }: Hook): Promise<void> {
-  await api.hook("DELETE", Routes.webhookMessage(application.id, token)).catch(absentIfRefused);
+export async function removeResponse(bot: Bot, { token }: Hook): Promise<void> {
+  await call(bot, token, "DELETE").catch(absentIfRefused);
 }
 
 /** It has no nonce, so doing it twice shows it twice. */
 export async function followUp(bot: Bot, { token }: Hook, part: Part, isPrivate: boolean): Promise<string> {
   const flags = MessageFlags.SuppressEmbeds | (isPrivate ? MessageFlags.Ephemeral : 0);
-  const route = Routes.webhook(bot.application.id, token);
-  return (await bot.api.hook<APIMessage>("POST", route, bodyOf(part, { flags }))).id;
+  return (await call(bot, token, "POST", bodyOf(part, { flags }))).id;
+}
+
+/** The webhook exists only once the interaction is deferred. If that never worked, it fails as an expired one does. */
+async function call(
+  bot: Bot,
+  token: string,
+  method: "POST" | "PATCH" | "DELETE",
+  data?: RequestData,
+): Promise<APIMessage> {
+  const { id } = bot.application;
+  await bot.deferrals.get(token);
+  return bot.api.hook(method, method === "POST" ? Routes.webhook(id, token) : Routes.webhookMessage(id, token), data);
 }

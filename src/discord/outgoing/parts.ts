@@ -1,5 +1,4 @@
-import type { RequestData } from "@discordjs/rest";
-import { type APIMessage, MessageFlags, RESTJSONErrorCodes as Code, Routes } from "discord-api-types/v10";
+import { type APIMessage, RESTJSONErrorCodes as Code, MessageFlags, type RequestData, Routes } from "discord.js";
 import { clip } from "../../agent/text.ts";
 import { absentIfRefused, isRefused } from "../api.ts";
 import type { Bot } from "../bot.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type APIMessage, PermissionFlagsBits as Permission, Routes } from "discord-api-types/v10";
+import { type APIMessage, PermissionFlagsBits as Permission, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { RunEvent } from "../../agent/events.ts";
 import { clip } from "../../agent/text.ts";

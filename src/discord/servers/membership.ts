@@ -1,9 +1,11 @@
 import {
   type APIGuildMember,
-  type RESTAPIPartialCurrentUserGuild,
   RESTJSONErrorCodes as Code,
+  type Guild,
+  type GuildMember,
+  type RESTAPIPartialCurrentUserGuild,
   Routes,
-} from "discord-api-types/v10";
+} from "discord.js";
 import { LRUCache } from "lru-cache";
 import { servesServer } from "../../conversation/access.ts";
 import type { Policy } from "../../conversation/options.ts";
@@ -48,15 +50,15 @@ export class Membership {
   }
 
   /** Undefined if they are not in the server. An outage throws. */
-  async fetch(server: string, user: string): Promise<APIGuildMember | undefined> {
-    try {
-      return await this.#api.get<APIGuildMember>(Routes.guildMember(server, user));
-    } catch (cause) {
-      // The gateway has not said that the bot was removed.
-      if (isRefused(cause, Code.UnknownGuild) && this.#atlas.peek(server))
-        throw new Error("Discord cannot reach the server just now.", { cause });
-      return absentIfRefused(cause);
-    }
+  fetch(server: string, user: string): Promise<APIGuildMember | undefined> {
+    return this.#ifMember(server, this.#api.get<APIGuildMember>(Routes.guildMember(server, user)));
+  }
+
+  /** The same for one of this process's servers. With the roles that they are known to have, the cache may do. */
+  async member(server: Guild, id: string, roles?: readonly string[]): Promise<GuildMember | undefined> {
+    this.#atlas.keep(server.id, id);
+    const fetch = (): Promise<GuildMember> => server.members.fetch({ user: id, force: true });
+    return (roles && this.#atlas.peekMember(server, { id, roles })) ?? this.#ifMember(server.id, this.#api.run(fetch));
   }
 
   /** The gateway showed them there just now. */
@@ -75,6 +77,17 @@ export class Membership {
   /** A user's roles in the servers that the bot serves, in any process; undefined if they are in none. */
   rolesAnywhere(user: string): Promise<string[] | undefined> {
     return this.#rolesAnywhere.get(user);
+  }
+
+  async #ifMember<T>(server: string, fetching: Promise<T>): Promise<T | undefined> {
+    try {
+      return await fetching;
+    } catch (cause) {
+      // The gateway has not said that the bot was removed.
+      if (isRefused(cause, Code.UnknownGuild) && this.#atlas.peek(server))
+        throw new Error("Discord cannot reach the server just now.", { cause });
+      return absentIfRefused(cause);
+    }
   }
 
   async #findOwner(server: string): Promise<boolean> {

@@ -1,6 +1,15 @@
-import { type APIOverwrite, PermissionFlagsBits as Permission } from "discord-api-types/v10";
+import {
+  ChannelType,
+  type GuildBasedChannel,
+  type GuildMember,
+  PermissionFlagsBits as Permission,
+  PermissionsBitField,
+  Constants,
+} from "discord.js";
 
-const EVERYTHING = -1n;
+export type Granted = Readonly<PermissionsBitField>;
+
+export const NOTHING: Granted = new PermissionsBitField().freeze();
 
 /** All that the bot uses, under the names that Discord shows. */
 const USED = {
@@ -15,14 +24,8 @@ const USED = {
 
 export const INVITE_PERMISSIONS = Object.values(USED).reduce((all, permission) => all | permission);
 
-export interface Member {
-  id: string;
-  /** Without @everyone. */
-  roles: readonly string[];
-}
-
-export function has(granted: bigint, wanted: bigint): boolean {
-  return (granted & wanted) === wanted || (granted & Permission.Administrator) !== 0n;
+export function isThread(type: ChannelType): boolean {
+  return (Constants.ThreadChannelTypes as readonly ChannelType[]).includes(type);
 }
 
 /** What it takes to say anything at all. */
@@ -30,24 +33,20 @@ export function toSpeak(inThread: boolean): bigint {
   return Permission.ViewChannel | (inThread ? Permission.SendMessagesInThreads : Permission.SendMessages);
 }
 
-export function namesOfMissing(granted: bigint, wanted: bigint): string[] {
+export function namesOfMissing(granted: Granted, wanted: bigint): string[] {
   return Object.entries(USED)
-    .filter(([, permission]) => (wanted & permission) !== 0n && !has(granted, permission))
+    .filter(([, permission]) => (wanted & permission) !== 0n && !granted.has(permission))
     .map(([name]) => name);
 }
 
-/** Discord's own order: the roles' permissions, then the overwrites for @everyone, for roles, and for the member. */
-export function permissionsOf(
-  server: { id: string; ownerId: string; roles: ReadonlyMap<string, { permissions: bigint }> },
-  overwrites: readonly APIOverwrite[],
-  member: Member,
-): bigint {
-  let granted = [server.id, ...member.roles].reduce((all, id) => all | (server.roles.get(id)?.permissions ?? 0n), 0n);
-  if (member.id === server.ownerId || has(granted, Permission.Administrator)) return EVERYTHING;
-  for (const targets of [[server.id], member.roles, [member.id]]) {
-    const layer = overwrites.filter(({ id }) => targets.includes(id));
-    for (const { deny } of layer) granted &= ~BigInt(deny);
-    for (const { allow } of layer) granted |= BigInt(allow);
-  }
-  return has(granted, Permission.ViewChannel) ? granted : 0n;
+/** Whoever cannot view a channel can do nothing in it, which `permissionsFor` leaves to its caller. */
+export function permissionsIn(channel: GuildBasedChannel, member: GuildMember): Granted {
+  const granted: Granted | null = channel.permissionsFor(member);
+  return granted?.has(Permission.ViewChannel) ? granted : NOTHING;
+}
+
+/** False for a private thread unless they manage threads: who else is in one takes a call to find out. */
+export function surelySees(channel: GuildBasedChannel, member: GuildMember): boolean {
+  const needed = channel.type === ChannelType.PrivateThread ? Permission.ManageThreads : Permission.ViewChannel;
+  return permissionsIn(channel, member).has(needed);
 }

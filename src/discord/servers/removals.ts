@@ -1,4 +1,4 @@
-import { GatewayDispatchEvents as Event, type GatewayDispatchPayload } from "discord-api-types/v10";
+import { GatewayDispatchEvents as Event, type GatewayDispatchPayload } from "discord.js";
 import { type Bot, inBackground } from "../bot.ts";
 import { shardOf } from "../settings.ts";
 
@@ -31,8 +31,11 @@ export function eraseRemoved(bot: Bot, payload: GatewayDispatchPayload, shard: n
     case Event.GuildCreate:
       if (data.unavailable) return;
       return erase(async () => {
+        // The cache has the channels made since, and lacks those of a type that the library does not know.
+        const listed = new Set(data.channels.map(({ id }) => id));
         for (const channel of registry.channelsOf(data.id) ?? [])
-          if (bot.atlas.peek(data.id)?.channels.has(channel) === false) await eraseChannel(data.id, channel);
+          if (!listed.has(channel) && bot.atlas.peek(data.id)?.channels.cache.has(channel) === false)
+            await eraseChannel(data.id, channel);
       });
     case Event.GuildDelete:
       return data.unavailable ? undefined : erase(() => eraseServer(data.id));
@@ -41,7 +44,7 @@ export function eraseRemoved(bot: Bot, payload: GatewayDispatchPayload, shard: n
       return erase(async () => registry.channelsOf(data.guild_id) && eraseChannel(data.guild_id, data.id));
     case Event.ThreadDelete:
       return erase(async () => {
-        if (registry.channelsOf(data.guild_id)?.includes(data.parent_id)) await eraseChannel(data.guild_id, data.id);
+        if (registry.channelsOf(data.guild_id)?.includes(data.parent_id)) await privacy.erasePlace({ thread: data.id });
       });
     default:
   }
