@@ -4,7 +4,7 @@ const MAX_OWED = 10_000;
 
 type Chore = () => Promise<void>;
 
-/** Deletions that the store could not take. Nobody will ask for them again, so they are kept until it can. */
+/** Writes and deletions that the store could not take. Nobody will ask for them again, so they are kept until it can. */
 export class Chores {
   readonly #log: Log;
   readonly #owed = new Set<Chore>();
@@ -18,8 +18,9 @@ export class Chores {
     try {
       await chore();
     } catch (err) {
-      if (this.#owed.size >= MAX_OWED) return this.#log.error({ err }, "A deletion failed, and is given up.");
-      if (this.#owed.size === 0) this.#log.warn({ err }, "A deletion failed, and will be tried again.");
+      if (this.#owed.size >= MAX_OWED)
+        return this.#log.error({ err }, "A change to the store failed, and is given up.");
+      if (this.#owed.size === 0) this.#log.warn({ err }, "A change to the store failed, and will be tried again.");
       this.#owed.add(chore);
     }
   }

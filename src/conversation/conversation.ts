@@ -172,7 +172,7 @@ export class Conversation {
     return { status: "refused", refusal: this.services.gate.turnAway(visit, refusal) };
   }
 
-  /** Makes up for failed deletions, keeps up with the other processes, and warns the owner of the total. */
+  /** Makes up for failed writes, keeps up with the other processes, and warns the owner of the total. */
   #scheduleUpkeep(wasFailing = false): void {
     if (this.#isClosed) return;
     const { processes, privacy, alerts, chores, log } = this.services;

@@ -138,7 +138,7 @@ export class Privacy {
   async #erasePlaces(places: readonly Gone[]): Promise<void> {
     const { histories } = this.#parts;
     const threads = places.flatMap((place) => ("thread" in place ? place.thread : []));
-    const servers = new Set(places.map((place) => ("server" in place ? place.server : "")));
+    const servers = new Set(places.flatMap((place) => ("server" in place ? place.server : [])));
     const channels = new Set([...threads, ...places.flatMap((place) => ("channel" in place ? place.channel : []))]);
     const covers: Erasure = ({ server, channel, parent }) =>
       (!!server && servers.has(server)) || [channel, parent].some((id) => !!id && channels.has(id));

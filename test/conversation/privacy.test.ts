@@ -161,7 +161,7 @@ test.each(["gather", "deliver", "record"] as const)("a deletion during %s is not
     await new Promise(setImmediate);
     return false;
   };
-  if (step === "record") faults.hinder = (table) => table === "traces" && forget();
+  if (step === "record") faults.hinder = (table) => table === "directory" && forget();
   else {
     const original = surface[step]!.bind(surface) as (...args: unknown[]) => Promise<never>;
     surface[step] = (...args: unknown[]) => forget().then(() => original(...args));

@@ -82,11 +82,11 @@ async function play(seed: number, failuresPerThousand: number) {
 
   const replies = () => [...new Set([...delivered, ...last.delivered])];
   await eventually(async () => {
-    for (const { id, status, isDeleted } of asked) {
+    const isWrong = ({ id, status, isDeleted }: (typeof asked)[number]) => {
       const kind = replies().findLast((reply) => reply.id === id)?.kind;
-      if (status === "refused") expect(kind).toBeUndefined();
-      else if (!isDeleted) expect(["answer", "failure", "stopped"]).toContain(kind);
-    }
+      return status === "refused" ? kind !== undefined : !isDeleted && (kind === undefined || kind === "approval");
+    };
+    expect(asked.filter(isWrong)).toEqual([]);
     const stored = await last.dump();
     for (const { mark } of asked.filter(({ isDeleted }) => isDeleted)) expect(stored).not.toContain(mark);
     const saved = await Array.fromAsync(last.store.table({ name: "questions", schema: z.any() }).entries());

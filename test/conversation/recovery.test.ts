@@ -102,3 +102,12 @@ test("a process takes up only its own servers' questions", async () => {
     expect(shard.requests).toHaveLength(1);
   }
 });
+
+test("an approval request that the store missed is saved when it is back", async () => {
+  const tools = [tool({ name: "book", description: "", needsApproval: true, execute: () => "Booked." })];
+  const bench = await setUp({ tools, script: () => ({ call: ["book"] }) });
+  bench.faults.hinder = (table) => table === "questions" && bench.delivered.length > 0;
+  await bench.ask("go");
+  bench.faults.hinder = undefined;
+  await eventually(async () => expect(await bench.dump()).toContain('"parked":true'));
+});

@@ -179,7 +179,7 @@ export async function setUp(options: Options = {}) {
     retracted,
     faults,
     script: options.script ?? ((() => "OK.") as Script),
-    send(text: string, visit = visitOf(), more: Partial<Question> = {}) {
+    send: (text: string, visit = visitOf(), more: Partial<Question> = {}) => {
       const question = {
         id: `q${++serial}`,
         askedAt: Date.now(),
@@ -191,7 +191,7 @@ export async function setUp(options: Options = {}) {
       return { id: question.id, admission: conversation.ask({ surface: "test", workflow: "Test", ...question }) };
     },
     /** Waits for the first reply, and throws the refusal if there is one. */
-    async ask(text: string, visit = visitOf(), more: Partial<Question> = {}) {
+    ask: async (text: string, visit = visitOf(), more: Partial<Question> = {}) => {
       const { id, admission } = bench.send(text, visit, more);
       const result = await admission;
       if (result.status === "refused") throw result.refusal;
@@ -205,7 +205,7 @@ export async function setUp(options: Options = {}) {
         return reply;
       }),
     /** Every stored record, as text. */
-    async dump() {
+    dump: async () => {
       const records = [];
       for (const name of TABLES)
         records.push(await Array.fromAsync(store.table({ name, schema: z.unknown() }).entries()));
@@ -213,7 +213,7 @@ export async function setUp(options: Options = {}) {
     },
     /** Loses the store with no chance to save, as a killed process does. */
     crash: () => store.close(),
-    async close() {
+    close: async () => {
       await conversation.close(0);
       await store.close();
     },

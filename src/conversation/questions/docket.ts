@@ -82,9 +82,9 @@ export class Docket {
     void this.resume(job);
   }
 
-  /** For a job that is saved already, and can go on from memory if this write fails. */
+  /** For a job that is saved already, and can go on from memory until the store takes this write. */
   saveQuietly(job: Job): Promise<void> {
-    return job.save().catch((err: unknown) => this.#services.log.error({ err }, "A question could not be saved."));
+    return this.#services.chores.do(() => job.save());
   }
 
   /** Drops a job without a reply, and resolves when nothing more will be written for it. */
