@@ -86,7 +86,7 @@ export function toPost(reader: Reader, message: Message): Post {
   };
 }
 
-export function toFile({ id, filename, url, size, content_type }: APIAttachment): AttachedFile {
+function toFile({ id, filename, url, size, content_type }: APIAttachment): AttachedFile {
   return { id, name: filename, url, size, mediaType: content_type };
 }
 
