@@ -1,3 +1,4 @@
+import { isSummary } from "../../test/support/errands.ts";
 import type { Reply, SeenRequest } from "../../test/support/model.ts";
 import { prose, type Question } from "./questions.ts";
 
@@ -57,7 +58,3 @@ export class Script {
 
 /** Sent in place of an answer, so that nobody waits for one. */
 export const WRONG = "Something was wrong.";
-
-export function isSummary({ tools }: SeenRequest): boolean {
-  return tools.length === 0;
-}

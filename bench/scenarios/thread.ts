@@ -4,7 +4,8 @@ import type { SeenRequest } from "../../test/support/model.ts";
 import { type Contender, CONTENDERS, ERRAND, NEVER_TRIMS } from "../rig/contenders.ts";
 import { weatherQuestion } from "../rig/questions.ts";
 import { compare, contest, type Options, paragraph, sum, verdict } from "../rig/report.ts";
-import { type Cue, isSummary } from "../rig/script.ts";
+import type { Cue } from "../rig/script.ts";
+import { isSummary } from "../../test/support/errands.ts";
 import { Stage } from "../rig/stage.ts";
 import { SETTLE_MS } from "../rig/traffic.ts";
 

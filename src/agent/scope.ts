@@ -24,8 +24,10 @@ export interface RunEnvironment {
   allows?: (tool: Tool) => boolean;
   /** Cleans each tool result before the model sees it. */
   redact?: Redact;
-  /** Makes the state durable. Called after each step, and before and after a side effect. */
+  /** Makes the state durable. Awaited before and after a side effect, and after each other step. */
   save?: () => Promise<void>;
+  /** Takes the place of `save` after those other steps, which can do no harm if they are taken again. */
+  saveSoon?: () => void;
 }
 
 /** An environment, with the frame that is being worked on. */

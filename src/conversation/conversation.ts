@@ -139,6 +139,7 @@ export class Conversation {
     clearTimeout(this.#upkeep);
     await this.#docket.close(graceMs);
     await Promise.all([this.services.summaries.close(), this.services.chores.retry()]);
+    await this.services.budget.flush().catch(() => {});
   }
 
   #refusalAtOnce({ visit, text, agent }: Question): Refusal | undefined {

@@ -1,5 +1,5 @@
 import type { KeyvSerializationAdapter } from "keyv";
-import type { z } from "zod";
+import { z } from "zod";
 import { StoreError, type TableSpec } from "./table.ts";
 
 /** A record as Keyv holds it. Its content stays JSON text, so that copying a store needs no schema. */
@@ -26,6 +26,14 @@ export function unreadable(table: string, key: string, reason: string): StoreErr
   return new StoreError(`The record ${JSON.stringify(key)} in "${table}" cannot be read: ${reason}.`);
 }
 
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
+
+/** Compiled at a table's first use, since every answer parses its channel's whole history. */
+function parse<T>({ schema }: TableSpec<T>, data: unknown): z.ZodSafeParseResult<T> {
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  return (compiled.get(schema) as z.ZodType<T>).safeParse(data);
+}
+
 function currentVersion(spec: TableSpec<unknown>): number {
   return (spec.migrations?.length ?? 0) + 1;
 }
@@ -34,7 +42,7 @@ function currentVersion(spec: TableSpec<unknown>): number {
 export function toRecord<T>(spec: TableSpec<T>, key: string, value: T): { record: StoredRecord; value: T } {
   const refuse = (reason: string): StoreError =>
     new StoreError(`The record ${JSON.stringify(key)} in "${spec.name}" cannot be written: ${reason}.`);
-  const parsed = spec.schema.safeParse(value);
+  const parsed = parse(spec, value);
   if (!parsed.success) throw refuse(misfit(parsed.error));
   const json = attempt(() => JSON.stringify(parsed.data));
   if (json === undefined) throw refuse("it is not plain JSON");
@@ -53,7 +61,7 @@ export function fromRecord<T>(spec: TableSpec<T>, key: string, { value: { versio
     data = attempt(() => migrate(data));
     if (data === undefined) throw unreadable(spec.name, key, `its migration from format ${version} failed`);
   }
-  const parsed = spec.schema.safeParse(data);
+  const parsed = parse(spec, data);
   if (!parsed.success) throw unreadable(spec.name, key, misfit(parsed.error));
   return parsed.data;
 }

@@ -15,6 +15,8 @@ test("the next start goes on from the last completed step, in order", async () =
   });
   const [running, waiting] = [first.send("one"), first.send("two")];
   await eventually(() => expect(first.requests).toHaveLength(2));
+  // A step is saved when the process next waits.
+  await new Promise(setImmediate);
   await first.crash();
 
   const second = await setUp({ url, tools, script: (r) => lastOf(r).text.slice(-8) });

@@ -48,7 +48,7 @@ export function visitOf(id = "a", place: Partial<Place> = {}, asker: Partial<Ask
 
 export const textOf = (request: ModelRequest | undefined) => request?.messages.map(({ text }) => text).join("\n") ?? "";
 export const lastOf = (request: ModelRequest) => request.messages.at(-1)!;
-export const isSummary = (request: ModelRequest) => request.instructions.startsWith("Summarise");
+export const isSummary = (request: ModelRequest) => lastOf(request).text.startsWith("[Not from a user] Summarise");
 export const untilAborted = ({ signal }: { signal: AbortSignal }) =>
   new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 15_000, interval: 5 });

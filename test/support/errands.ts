@@ -37,9 +37,13 @@ export function questionFor({ number, parts, dispatches }: Errand): string {
   return `errand ${number} in ${parts} parts${dispatches ? " with a parcel" : ""}`;
 }
 
+export function isSummary({ lastUser }: { lastUser: string }): boolean {
+  return lastUser.includes("[Not from a user] Summarise");
+}
+
 /** A call to the calculator and perhaps to `dispatch`, then an answer whose every part carries a mark. */
-export const errandScript: Script = ({ lastUser, results, tools }) => {
-  if (tools.length === 0) return "Earlier errands were run.";
+export const errandScript: Script = ({ lastUser, results }) => {
+  if (isSummary({ lastUser })) return "Earlier errands were run.";
   const [, number, parts, parcel] = [...lastUser.matchAll(/errand (\d+) in (\d) parts( with)?/g)].at(-1)!;
   if (results.length === 0) {
     const sum = { name: "calculator", arguments: { expression: `${number} * 2` } };

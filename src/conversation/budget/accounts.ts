@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { usageSchema } from "../../agent/usage.ts";
@@ -33,6 +34,11 @@ export type Tally = z.infer<typeof tallySchema>;
 export type Day = z.infer<typeof daySchema>;
 export type Account = z.infer<typeof accountSchema>;
 
+interface Batch {
+  accounts: Map<string, Account>;
+  written: Promise<void>;
+}
+
 const FIELDS = tallySchema.keyof().options;
 
 export function sumTallies(tallies: readonly (Partial<Tally> | undefined)[]): Tally {
@@ -45,8 +51,13 @@ export function tokensOf(tally: Tally): number {
   return tally.input + tally.output;
 }
 
+const dates = new LRUCache<number, string>({
+  max: 2 * DAYS_KEPT,
+  memoMethod: (day) => new Date(day * DAY).toISOString().slice(0, 10),
+});
+
 export function dateOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
+  return dates.memo(Math.floor(time / DAY));
 }
 
 /** An account's figures for a date. Opening a new day drops what is no longer shown. */
@@ -69,6 +80,7 @@ export class Accounts {
   readonly #table: Table<Account>;
   readonly #processes: Processes;
   readonly #own: LRUCache<string, Account>;
+  #batch: Batch | undefined;
 
   constructor(store: Store, processes: Processes) {
     this.#table = store.table({ name: "usage", schema: accountSchema, ttlMs: DAYS_KEPT * DAY });
@@ -99,7 +111,16 @@ export class Accounts {
     return [await this.own(name), ...(await this.ofPeers(name))];
   }
 
+  /** All that changes before the process next waits shares one write. */
   save(accounts: readonly { name: string; own: Account }[]): Promise<void> {
-    return this.#table.setMany(accounts.map(({ name, own }) => [`${name}@${this.#processes.self}`, own]));
+    const batch: Batch = (this.#batch ??= {
+      accounts: new Map(),
+      written: nextTurn().then(() => {
+        this.#batch = undefined;
+        return this.#table.setMany([...batch.accounts]);
+      }),
+    });
+    for (const { name, own } of accounts) batch.accounts.set(`${name}@${this.#processes.self}`, own);
+    return batch.written;
   }
 }

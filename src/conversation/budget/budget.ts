@@ -49,6 +49,11 @@ export class Budget {
     return this.#refusal(visit, await this.#open(visit), 0);
   }
 
+  /** Resolves when every count so far is stored. */
+  flush(): Promise<void> {
+    return this.#accounts.save([]);
+  }
+
   /** Counts a run, or throws a `Refusal`. */
   async admit(visit: Visit): Promise<void> {
     const books = await this.#open(visit);

@@ -44,8 +44,8 @@ export class Meter {
     const output = Math.min(settings.maxOutputTokens ?? Infinity, this.#policy.maxOutputTokens);
     const hold = await this.#budget.hold(visit, input, output, signal);
     // The accounts in memory have it, and their next write takes it along. The reply is paid for, so it is kept.
-    const settle = (usage: Usage, name: string): Promise<void> =>
-      hold
+    const settle = (usage: Usage, name: string): void =>
+      void hold
         .settle({ ...usage, cost: this.#cost(usage, name) })
         .catch((err: unknown) => this.#log.error({ err }, "A model call's usage could not be saved."));
     const startedAt = performance.now();
@@ -56,10 +56,10 @@ export class Meter {
       // A server bills a call that we gave up on, so stopping or editing a question must not make it free.
       const seconds = Math.floor((performance.now() - startedAt) / 1000);
       const written = Math.min(hold.maxOutputTokens, seconds * OUTPUT_TOKENS_PER_SECOND);
-      await settle(signal.aborted ? { input, cached: 0, output: written } : NO_USAGE, model.name);
+      settle(signal.aborted ? { input, cached: 0, output: written } : NO_USAGE, model.name);
       throw error;
     }
-    await settle(reply.usage, reply.model);
+    settle(reply.usage, reply.model);
     return reply;
   }
 

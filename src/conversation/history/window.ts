@@ -25,14 +25,15 @@ export function windowOf({ summary, exchanges }: Pick<History, "summary" | "exch
 }
 
 /**
- * The oldest exchanges, which the next summary should take in; none while the history is within `limit`.
- * Each summary costs the server's prompt cache, so it takes in most of the history, and comes seldom.
+ * The oldest exchanges, which the next summary should take in, if one is due. Each summary costs the server's prompt
+ * cache, and each exchange that is kept costs every later question. The sum is least when a summary comes at about half
+ * the usual limit, so one is due from there on, once it can take in as many exchanges as it leaves.
  */
 export function dueForSummary(exchanges: readonly Exchange[], limit: number): Exchange[] {
-  if (tokensIn(exchanges) <= limit) return [];
+  if (tokensIn(exchanges) <= (exchanges.length < 2 * RECENT_EXCHANGES ? limit : limit / 2)) return [];
   const kept = Math.max(
     1,
-    newest(exchanges, limit / 4).length,
+    newest(exchanges, limit / 5).length,
     Math.min(RECENT_EXCHANGES, newest(exchanges, limit * RECENT_SHARE).length),
   );
   const older = exchanges.slice(0, -kept);

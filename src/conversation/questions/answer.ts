@@ -87,15 +87,28 @@ async function attempt(
   const run = (saved.run ??= await prepareRun(services, job, { agent: agent.name, history, facts }, signal));
 
   const recorder = new SpanRecorder(run.spans);
+  // Instructions that are another agent's, or made for this asker, have no place in the channel's summary.
+  const suitsSummary = agent === services.agents[0] && typeof agent.options.instructions !== "function";
+  const notingOpening = (model: Model): Model => ({
+    name: model.name,
+    respond: (request) => {
+      job.opening = { instructions: request.instructions, tools: request.tools };
+      return model.respond(request);
+    },
+  });
   const environment: Omit<RunEnvironment, "history"> = {
     context: { ...context, isPrivate: question.private, isScheduled: question.scheduled },
     signal,
     stream: job.surface.streams,
     instructions: settings.instructions && services.redact(settings.instructions),
     redact: services.redact,
-    model: (choice) => modelFor(services, visit, settings, choice),
+    model: (choice) => {
+      const model = modelFor(services, visit, settings, choice);
+      return suitsSummary && run.state.frame.turns === 0 ? notingOpening(model) : model;
+    },
     allows: (tool) => mayUse(services.policy, visit.asker, tool),
     save: () => job.save(),
+    saveSoon: () => job.saveSoon((err) => services.log.error({ err }, "A run's progress could not be saved.")),
     emit: (event) => {
       if (signal.aborted) return;
       recorder.record(event);

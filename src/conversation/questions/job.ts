@@ -2,6 +2,7 @@ import { z } from "zod";
 import { runStateSchema } from "../../agent/state.ts";
 import { spanSchema } from "../../agent/trace.ts";
 import type { Table } from "../../store/table.ts";
+import type { Opening } from "../history/summaries.ts";
 import { type Question, questionSchema, replySchema, type Surface, type Ticket } from "../surface.ts";
 
 /** A question from its admission until it is done with: all that another process needs to finish it. */
@@ -56,10 +57,13 @@ export class Job implements Ticket {
   readonly deletedMeanwhile = new Set<string>();
   /** Also after a failed write, since one whose reply was lost may have landed. */
   mayBeStored: boolean;
+  /** How its first model request began, for a summary that follows it. */
+  opening: Opening | undefined;
   edits = 0;
   expiry: NodeJS.Timeout | undefined;
   readonly #table: Table<Saved>;
   #controller = new AbortController();
+  #dueSave: NodeJS.Immediate | undefined;
 
   constructor(saved: Saved, surface: Surface, table: Table<Saved>, isRecovered: boolean) {
     this.saved = saved;
@@ -97,7 +101,14 @@ export class Job implements Ticket {
     this.maybeSent = false;
   }
 
+  /** Saves as soon as the process next waits, so the write overlaps the next call, and quick steps share one. */
+  saveSoon(onError: (error: unknown) => void): void {
+    this.#dueSave ??= setImmediate(() => void this.save().catch(onError));
+  }
+
   async save(): Promise<void> {
+    clearImmediate(this.#dueSave);
+    this.#dueSave = undefined;
     if (this.interruption === "withdrawn") return;
     this.mayBeStored = true;
     await this.#table.set(this.question.id, this.saved);

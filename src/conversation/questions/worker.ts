@@ -105,11 +105,11 @@ export class Worker {
     }
   }
 
-  async #summariseIfDue({ question: { visit } }: Job): Promise<void> {
+  async #summariseIfDue({ question: { visit }, opening }: Job): Promise<void> {
     const { histories, summaries, settings, agents } = this.#services;
     const { channel } = visit.place;
     if (dueForSummary((await histories.read(channel)).exchanges, summaries.limitOf(channel)).length === 0) return;
     const model = modelFor(this.#services, visit, await settings.inForce(visit.place), agents[0].options.model);
-    summaries.startIfDue(channel, model);
+    summaries.startIfDue(channel, model, opening);
   }
 }

@@ -6,7 +6,8 @@ import { sqlOperations, sqlTable } from "./sql.ts";
 import { openDatabase, whenUnlocked } from "./sqlite-file.ts";
 
 // With WAL and NORMAL, a commit reaches the operating system before it returns, and only checkpoints wait for the disk.
-const PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON";
+const PRAGMAS =
+  "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = ON";
 
 export async function connect(path: string): Promise<Backend> {
   const database = openDatabase(path);

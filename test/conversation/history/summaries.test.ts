@@ -21,6 +21,20 @@ test("nobody waits for a summary, and it then stands in for the oldest exchanges
   );
 });
 
+test("a summary's request begins as the answers' do, and is made again without tools if the model calls one", async () => {
+  const { ask, requests, services } = await setUp({
+    env,
+    script: (r) => (!isSummary(r) ? ANSWER : r.tools.length > 0 ? { call: ["forget", { all: true }] } : "The gist."),
+  });
+  for (let i = 0; !requests.some(isSummary); i++) await ask(`question ${i}.`);
+  await eventually(async () => expect((await services.histories.read("general")).summary?.text).toBe("The gist."));
+  const [cheap, plain] = requests.filter(isSummary);
+  const { instructions, tools, messages } = requests[requests.indexOf(cheap!) - 1]!;
+  expect(cheap).toMatchObject({ instructions, tools });
+  expect(cheap!.messages.slice(0, -1)).toEqual(messages.slice(0, cheap!.messages.length - 1));
+  expect(plain!.tools).toEqual([]);
+});
+
 test("a failed summary loses nothing", async () => {
   const bench = await setUp({ env, script: (r) => (isSummary(r) ? { text: "Half a", finish: "length" } : ANSWER) });
   for (let i = 0; i < 30; i++) await bench.ask(`question ${i}.`);
@@ -92,7 +106,8 @@ test("a run of commands is remembered up to a cap", async () => {
 test("summaries that keep failing cost little, and the history stays bounded", async () => {
   const bench = await setUp({ env, script: (r) => (isSummary(r) ? { text: "Half a", finish: "length" } : ANSWER) });
   for (let i = 0; i < 200; i++) await bench.ask("question");
-  expect(bench.requests.filter(isSummary).length).toBeLessThan(20);
+  // Each try is two requests: one that begins as the answers do, then a plain one.
+  expect(bench.requests.filter(isSummary).length).toBeLessThan(2 * 20);
   expect((await bench.services.histories.read("general")).exchanges.length).toBeLessThan(100);
 });
 
