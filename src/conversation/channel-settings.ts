@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Store, Table } from "../store/table.ts";
+import { skipUnreadable, type Store, type Table } from "../store/table.ts";
 import type { Erasure, Holder } from "./privacy.ts";
 import type { Place } from "./visit.ts";
 
@@ -59,7 +59,8 @@ export class ChannelSettings implements Holder {
   }
 
   async erase(covers: Erasure): Promise<void> {
-    for await (const [key, record] of this.#table.entries()) if (covers(record)) await this.#table.delete(key);
+    for await (const [key, record] of this.#table.entries(skipUnreadable))
+      if (covers(record)) await this.#table.delete(key);
   }
 
   async eraseThreads(threads: readonly string[]): Promise<void> {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import type { RunContext } from "../agent/context.ts";
 import { preciseNow } from "../agent/clock.ts";
-import type { Store, Table } from "../store/table.ts";
+import { skipUnreadable, type Store, type Table } from "../store/table.ts";
 import type { Erasure, Holder } from "./privacy.ts";
 
 const MAX_FACTS = 20;
@@ -67,12 +67,12 @@ export class Facts implements Holder {
 
   async export(member: string): Promise<unknown[]> {
     const sheets: unknown[] = [];
-    for await (const [, sheet] of this.#table.entries()) if (sheet.member === member) sheets.push(sheet);
+    for await (const [, sheet] of this.#table.entries(skipUnreadable)) if (sheet.member === member) sheets.push(sheet);
     return sheets;
   }
 
   async erase(covers: Erasure): Promise<void> {
-    for await (const [key, { member, server, channel, facts }] of this.#table.entries()) {
+    for await (const [key, { member, server, channel, facts }] of this.#table.entries(skipUnreadable)) {
       const isCovered = ({ at }: Fact): boolean => covers({ member, server, channel, at });
       if (!facts.some(isCovered)) continue;
       await this.#table.update(key, (sheet) => {

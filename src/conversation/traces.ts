@@ -1,5 +1,5 @@
 import { type Trace, traceSchema } from "../agent/trace.ts";
-import type { Store, Table } from "../store/table.ts";
+import { skipUnreadable, type Store, type Table } from "../store/table.ts";
 import { DAY } from "./time.ts";
 
 const WEEK = 7 * DAY;
@@ -38,7 +38,7 @@ export class Traces {
   async list(count: number, before = Infinity, matches: (trace: Trace) => boolean = () => true): Promise<Trace[]> {
     let newest: Stamp[] = [];
     const top = (): Stamp[] => newest.sort((a, b) => b.startedAt - a.startedAt).slice(0, count);
-    for await (const [id, trace] of this.#table.entries(() => {})) {
+    for await (const [id, trace] of this.#table.entries(skipUnreadable)) {
       if (matches(trace) && trace.startedAt < before) newest.push({ id, startedAt: trace.startedAt });
       if (newest.length >= 4 * count) newest = top();
     }

@@ -68,3 +68,6 @@ export interface Store {
 export class StoreError extends Error {
   override readonly name = "StoreError";
 }
+
+/** For `entries`, where one damaged record must not hold up the work on all the others. */
+export function skipUnreadable(): void {}

@@ -66,6 +66,11 @@ const formatters = new LRUCache<string, Intl.DateTimeFormat>({
     }),
 });
 
+const canonicalNames = new LRUCache<string, string>({
+  max: 600,
+  memoMethod: (name) => formatters.memo(name).resolvedOptions().timeZone,
+});
+
 /** Finds the zone meant by an IANA name, an offset, a common abbreviation or a place. */
 export async function resolveZone(where: string, locate: Locate, signal?: AbortSignal): Promise<Zone> {
   const text = where.trim().replace(/( (standard|daylight))? time$/i, "");
@@ -86,7 +91,7 @@ function ianaName(text: string): string | undefined {
   if (!text.includes("/")) return undefined;
   const name = text.replaceAll(" ", "_");
   try {
-    const { timeZone } = formatters.memo(name).resolvedOptions();
+    const timeZone = canonicalNames.memo(name);
     // Intl mends the case, but also swaps Kyiv and Kolkata for their old spellings.
     return timeZone.toLowerCase() === name.toLowerCase() ? timeZone : name;
   } catch {

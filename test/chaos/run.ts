@@ -1,4 +1,6 @@
 // npm run chaos [-- --seed N --questions N --kills N]: counts what kills and outages do to a stream of questions.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { prepareRig } from "../support/bot.ts";
@@ -50,6 +52,7 @@ function maybe<T>(faults: Record<string, T>): T | undefined {
 
 const rig = await prepareRig({
   files: DISPATCH_CONFIG,
+  nodeArgs: ["--import", join(import.meta.dirname, "save-hook.ts")],
   env: { ...UNLIMITED, OPENAI_MODEL: "scripted", OPENAI_TIMEOUT_SECONDS: "1" },
   model: {
     record: false,
@@ -118,8 +121,10 @@ for (let number = 1; number <= questions; number++) {
 await restarting;
 isStormy = false;
 await sleep(3000);
-// Discord itself tells the member when nobody acknowledged their command, and never sends it again.
-const errands = asked.filter(({ event }) => !("callback" in event) || event.callback).map(({ errand }) => errand);
+// Discord never sends a command again, so one that found no bot, or whose bot died before saving it, cannot be answered.
+const saved = readFileSync(join(rig.dir, "saved.txt"), "utf8");
+const unsaved = asked.flatMap(({ event }) => ("callback" in event && !saved.includes(event.id) ? event : []));
+const errands = asked.filter(({ event }) => !unsaved.includes(event as Interaction)).map(({ errand }) => errand);
 for (const deadline = Date.now() + DRAIN_MS; audit(rig, errands).lost.length > 0 && Date.now() < deadline;)
   await sleep(500);
 // One more start, so that anything still saved gets its chance to be sent twice.
@@ -141,7 +146,8 @@ console.table({
   "doubled answers": doubled.length,
   "repeated side effects": repeated.length,
   "other messages left behind": strays.length,
-  "commands never acknowledged": asked.length - errands.length,
+  "commands that found no bot": unsaved.filter(({ callback }) => !callback).length,
+  "commands acknowledged, then cut off unsaved": unsaved.filter(({ callback }) => callback).length,
   "side effects done": parcels.length,
   "side effects reported as unknown": shown.filter(({ text }) => text.includes("outcome is unknown")).length,
 });

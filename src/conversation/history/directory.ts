@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Store, Table } from "../../store/table.ts";
+import { skipUnreadable, type Store, type Table } from "../../store/table.ts";
 import { DAY } from "../time.ts";
 import { type Place, placeSchema } from "../visit.ts";
 import { MAX_MEMBERS } from "./record.ts";
@@ -46,7 +46,7 @@ export class Directory {
   }
 
   async *find(matches: (listing: Listing) => boolean): AsyncIterable<Listing> {
-    for await (const [, listing] of this.#table.entries()) if (matches(listing)) yield listing;
+    for await (const [, listing] of this.#table.entries(skipUnreadable)) if (matches(listing)) yield listing;
   }
 
   async dropMember(channel: string, member: string): Promise<void> {

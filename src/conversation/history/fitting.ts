@@ -2,7 +2,7 @@ import { clip } from "../../agent/text.ts";
 import type { Message } from "../../agent/transcript.ts";
 import { estimateMessages } from "../../agent/usage.ts";
 import type { Exchange } from "./record.ts";
-import { newest, RECENT_SHARE, tokensIn } from "./window.ts";
+import { newest, RECENT_SHARE } from "./window.ts";
 
 const MAX_NOTES_IN_A_ROW = 10;
 const SHORTEST_TEXT = 200;
@@ -40,11 +40,9 @@ export function withoutMiddle(text: string, longest: number): string {
   return clip(text, longest - tail, "\n[Cut here for length.]\n") + text.slice(-tail).toWellFormed();
 }
 
-/** Bounds what summaries do not: commands, which nobody pays to summarise, and a history whose summaries keep failing. */
+/** Bounds what summaries do not: a run of commands, which nobody pays to summarise. */
 export function fitHistory(exchanges: readonly Exchange[], limit: number): Exchange[] {
   const firstNote = exchanges.findLastIndex(({ isNote }) => !isNote) + 1;
   const notes = exchanges.slice(firstNote).slice(-MAX_NOTES_IN_A_ROW);
-  const kept = [...exchanges.slice(0, firstNote), ...notes.slice(-Math.max(1, newest(notes, limit / 4).length))];
-  // By a good deal at once, since each cut voids a summary that is under way.
-  return tokensIn(kept) > 8 * limit ? newest(kept, 6 * limit) : kept;
+  return [...exchanges.slice(0, firstNote), ...notes.slice(-Math.max(1, newest(notes, limit / 4).length))];
 }

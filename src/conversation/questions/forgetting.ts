@@ -1,3 +1,4 @@
+import { skipUnreadable } from "../../store/table.ts";
 import type { Erasure, Holder } from "../privacy.ts";
 import type { Docket } from "./docket.ts";
 import type { Job, Saved } from "./job.ts";
@@ -16,7 +17,7 @@ export class Forgetting implements Holder {
 
   async export(member: string): Promise<unknown[]> {
     const open: unknown[] = [];
-    for await (const [, { question }] of this.#docket.table.entries(() => {}))
+    for await (const [, { question }] of this.#docket.table.entries(skipUnreadable))
       if (question.visit.asker.id === member) open.push({ channel: question.visit.place.channel, text: question.text });
     return open;
   }
@@ -46,7 +47,7 @@ export class Forgetting implements Holder {
 
     // Those that an earlier process left, when their surface is not attached yet.
     const { table } = this.#docket;
-    for await (const [id, saved] of table.entries(() => {}))
+    for await (const [id, saved] of table.entries(skipUnreadable))
       if (isCovered(saved)) await table.delete(id);
       else if (quotes(saved)) await table.update(id, (current) => current && { ...current, unrecorded: true });
   }

@@ -26,6 +26,7 @@ import { press } from "./presses.ts";
 import { BRIEFLY, defer, loggable, respond, tellFailure, type Waiting } from "./respond.ts";
 
 const AUTOCOMPLETE_MS = 2000;
+const UNSAVED_MS = 100;
 const MAX_CHOICES = 25;
 const MAX_CHOICE_CHARS = 100;
 const GONE = "That command no longer exists. Reload Discord to see the present ones.";
@@ -80,7 +81,8 @@ export class Dispatcher<Kit> {
     try {
       if (!command?.onlyAsks && !(await deferral)) return passed.resolve();
       if (!command) throw new Refusal("invalid", GONE);
-      await turn.promise;
+      // Discord never sends a command again, so a question must not stay unsaved behind a long catch-up.
+      await (command.onlyAsks ? Promise.race([turn.promise, sleep(UNSAVED_MS)]) : turn.promise);
       const visit = await this.#admit(data, command.openToAll);
       // A question has its place by then, and a slow command holds nothing up.
       setImmediate(passed.resolve);

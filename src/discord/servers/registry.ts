@@ -3,7 +3,7 @@ import { preciseNow } from "../../agent/clock.ts";
 import type { Erasure, Holder, Privacy } from "../../conversation/privacy.ts";
 import type { Services } from "../../conversation/services.ts";
 import type { Visit } from "../../conversation/visit.ts";
-import type { Table } from "../../store/table.ts";
+import { skipUnreadable, type Table } from "../../store/table.ts";
 
 const MAX_DMS = 100;
 
@@ -42,7 +42,7 @@ export class Registry implements Holder {
   /** Reads one record for each server that was ever served, and none for their channels. */
   async load(): Promise<void> {
     const marks: Mark[] = [];
-    for await (const [key, record] of this.#table.entries(() => {}))
+    for await (const [key, record] of this.#table.entries(skipUnreadable))
       if (!key.startsWith(this.#prefix)) continue;
       else if ("at" in record) marks.push(record);
       else if (!this.#channels.has(key)) this.#channels.set(key, channelsIn(record));

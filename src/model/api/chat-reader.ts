@@ -20,28 +20,30 @@ const deltaSchema = z.object({
   function_call: functionSchema.nullish(),
 });
 
-const chunkSchema = z.object({
-  choices: z
-    .array(
-      z.object({
-        message: deltaSchema.nullish(),
-        delta: deltaSchema.nullish(),
-        finish_reason: text,
-        native_finish_reason: text,
-        error: anything,
-      }),
-    )
-    .nullish(),
-  usage: z
-    .object({
-      prompt_tokens: count,
-      completion_tokens: count,
-      total_tokens: count,
-      prompt_cache_hit_tokens: count,
-      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
-    })
-    .nullish(),
-});
+const chunkSchema = z.compile(
+  z.object({
+    choices: z
+      .array(
+        z.object({
+          message: deltaSchema.nullish(),
+          delta: deltaSchema.nullish(),
+          finish_reason: text,
+          native_finish_reason: text,
+          error: anything,
+        }),
+      )
+      .nullish(),
+    usage: z
+      .object({
+        prompt_tokens: count,
+        completion_tokens: count,
+        total_tokens: count,
+        prompt_cache_hit_tokens: count,
+        prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+      })
+      .nullish(),
+  }),
+);
 
 /** Fields of an assistant message, and in `extras` each call's `extra_content`. */
 export const chatStateSchema = z.object({

@@ -1,5 +1,5 @@
 import type { Services } from "../../conversation/services.ts";
-import type { Table } from "../../store/table.ts";
+import { skipUnreadable, type Table } from "../../store/table.ts";
 import { type Turn, turnSchema } from "./turn.ts";
 
 const MAX_TURNS = 100;
@@ -63,7 +63,7 @@ export class Transcript {
   }
 
   async #read(): Promise<void> {
-    for await (const [key, turn] of this.#table.entries(() => {}))
+    for await (const [key, turn] of this.#table.entries(skipUnreadable))
       if (key.startsWith(this.#prefix)) this.#turns.set(turn.id, turn);
   }
 

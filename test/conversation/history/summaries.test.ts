@@ -103,12 +103,12 @@ test("a run of commands is remembered up to a cap", async () => {
   expect(textOf(requests[1])).toMatch(/real question.*\/calc 49\n= 49/s);
 });
 
-test("summaries that keep failing cost little, and the history stays bounded", async () => {
+test("summaries that keep failing cost little, and lose nothing", async () => {
   const bench = await setUp({ env, script: (r) => (isSummary(r) ? { text: "Half a", finish: "length" } : ANSWER) });
   for (let i = 0; i < 200; i++) await bench.ask("question");
   // Each try is two requests: one that begins as the answers do, then a plain one.
   expect(bench.requests.filter(isSummary).length).toBeLessThan(2 * 20);
-  expect((await bench.services.histories.read("general")).exchanges.length).toBeLessThan(100);
+  expect((await bench.services.histories.read("general")).exchanges.length).toBe(200);
 });
 
 test("an exchange that the model will not summarise is dropped, and blocks no other", async () => {
