@@ -26,7 +26,9 @@ const discordId = z.string().regex(/^\d{17,20}$/, "must be Discord ids: turn on 
 const ids = list.pipe(z.array(discordId)).default([]);
 
 export const conversationEnvSchema = z.object({
-  CONTEXT_TOKENS: whole(500, 12_000).describe("History beyond this many tokens is summarised."),
+  CONTEXT_TOKENS: whole(500, 12_000).describe(
+    "Tokens of history that make a summary due; half as many from 20 exchanges on.",
+  ),
   MAX_OUTPUT_TOKENS: whole(64, 4096).describe("The longest reply of the model, reasoning included."),
   MODEL_CHOICES: list.default([]).describe("Models that a server's managers may pick in /settings."),
   MODEL_CONCURRENCY: whole(1, 64).describe("Model calls in flight at once. One member gets at most a quarter."),
