@@ -96,6 +96,8 @@ async function attempt(
       return model.respond(request);
     },
   });
+  const anyMember = { ...visit.asker, owner: false, roles: [] };
+  const limitedTools = new Set<string>();
   const environment: Omit<RunEnvironment, "history"> = {
     context: { ...context, isPrivate: question.private, isScheduled: question.scheduled },
     signal,
@@ -106,11 +108,16 @@ async function attempt(
       const model = modelFor(services, visit, settings, choice);
       return suitsSummary && run.state.frame.turns === 0 ? notingOpening(model) : model;
     },
-    allows: (tool) => mayUse(services.policy, visit.asker, tool),
+    allows: (tool) => {
+      const isAllowed = mayUse(services.policy, visit.asker, tool);
+      if (isAllowed && !mayUse(services.policy, anyMember, tool)) limitedTools.add(tool.name);
+      return isAllowed;
+    },
     save: () => job.save(),
     saveSoon: () => job.saveSoon((err) => services.log.error({ err }, "A run's progress could not be saved.")),
     emit: (event) => {
       if (signal.aborted) return;
+      if (event.type === "tool_started" && limitedTools.has(event.call.name)) run.usedLimitedTool = true;
       recorder.record(event);
       onEvent(event);
     },

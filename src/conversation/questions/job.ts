@@ -24,6 +24,8 @@ export const savedSchema = z.object({
       prompt: z.string(),
       members: z.array(z.string()),
       sources: z.array(z.string()),
+      /** It called a tool that not every member may use. */
+      usedLimitedTool: z.boolean().optional(),
       state: runStateSchema,
       spans: z.array(spanSchema),
     })

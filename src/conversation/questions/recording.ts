@@ -4,6 +4,7 @@ import { type Message, withReplyLast } from "../../agent/transcript.ts";
 import { isMemoryTool, withoutFacts } from "../memory-tools.ts";
 import type { Services } from "../services.ts";
 import type { Reply } from "../surface.ts";
+import type { Place } from "../visit.ts";
 import type { Job, Run } from "./job.ts";
 
 const STATUS = { answer: "answered", approval: "paused", failure: "failed", stopped: "stopped" } as const;
@@ -24,7 +25,7 @@ export async function record(services: Services, job: Job, reply: Reply, message
     members: run?.members ?? [asker.id],
     sources: run ? sources : [question.id],
     startedAt: saved.admittedAt,
-    messages: run && !question.private ? exchangeOf(run, reply) : undefined,
+    messages: run && !question.private ? exchangeOf(run, reply, place) : undefined,
     limit: summaries.limitOf(place.channel),
   });
   if (!run) return;
@@ -34,8 +35,11 @@ export async function record(services: Services, job: Job, reply: Reply, message
 }
 
 /** A run that broke off is kept only as far as later ones need it, so that whatever broke it cannot break them. */
-function exchangeOf({ prompt, state }: Run, reply: Reply): Message[] | undefined {
+function exchangeOf({ prompt, state, usedLimitedTool }: Run, reply: Reply, place: Place): Message[] | undefined {
   const asked: Message = { role: "user", text: prompt };
+  // Others could have the model repeat a result that is closed to them, so it keeps only what they saw.
+  const isShared = place.server !== undefined || place.kind === "personal";
+  if (reply.kind === "answer" && usedLimitedTool && isShared) return [asked, { role: "assistant", text: reply.text }];
   const [asSent, ...steps] = state.frame.messages;
   const mayHoldFacts = asSent?.text !== prompt || steps.some((step) => step.role === "tool" && isMemoryTool(step.name));
   if (reply.kind === "answer") return withReplyLast([asked, ...(mayHoldFacts ? withoutFacts(steps) : steps)]);
