@@ -43,8 +43,7 @@ export function replyTo({ policy, redact }: Services, job: Job, outcome: Outcome
   if (!text) {
     const why =
       frame?.finish === "length" ? "reached its length limit before it gave an answer" : "gave an empty answer";
-    // So that a retry asks the model again.
-    if (frame?.messages.at(-1)?.role === "assistant") frame.messages.pop();
+    takeBackReply(job);
     return retryable(notice(job, "failure", `The model ${why}.`));
   }
 
@@ -58,12 +57,21 @@ export function failure({ log, redact, gate }: Services, job: Job, error: unknow
     return { ...notice(job, "failure", error.message), liftsAt: error.liftsAt };
   }
   if (error instanceof GuardrailError) return notice(job, "failure", redact(error.message));
-  if (error instanceof OutputError) return notice(job, "failure", redact(error.message));
+  if (error instanceof OutputError) {
+    const reply = notice(job, "failure", redact(error.message));
+    return job.saved.run?.state.frame.finish !== "refusal" && takeBackReply(job) ? retryable(reply) : reply;
+  }
 
   log.error({ err: error, question: job.question.id }, "A question failed.");
   if (error instanceof ModelError) return retryable(notice(job, "failure", error.message));
   const text = error instanceof StoreError ? STORE_FAILED : "Something went wrong on my side. The bot's log says what.";
   return retryable(notice(job, "failure", text));
+}
+
+/** Drops the model's last reply, so that a retry asks it again. Tells whether the run had ended on one. */
+function takeBackReply({ saved }: Job): boolean {
+  const messages = saved.run?.state.frame.messages;
+  return messages?.at(-1)?.role === "assistant" && messages.pop() !== undefined;
 }
 
 function retryable(reply: Reply): Reply {

@@ -9,12 +9,17 @@ const MAX_VALUE_CHARS = 120;
 /** A run in one message: its totals, then a line for each step. */
 export function describeTrace({ agent, status, startedAt, endedAt, usage, spans }: Trace): string {
   let text = `**${literal(agent)}** · ${status} in ${duration(endedAt - startedAt)} · ${tokens(usage)}`;
-  const steps = spans.filter(({ kind }) => kind !== "agent").map(describeStep);
+  const steps = spans.filter(isStep).map(describeStep);
   for (const [index, step] of steps.entries()) {
     if (text.length + step.length > MAX_CHARS) return `${text}\n${smallPrint(`${steps.length - index} more steps`)}`;
     text += `\n${index + 1}. ${step}`;
   }
   return text;
+}
+
+/** A transfer that worked is shown by its handoff. */
+function isStep({ kind, name, failed }: Span): boolean {
+  return kind !== "agent" && !(kind === "tool" && name.startsWith("transfer_to_") && !failed);
 }
 
 function describeStep({ kind, name, startedAt, endedAt = startedAt, input, output, usage, failed }: Span): string {
