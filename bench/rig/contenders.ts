@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { BIN, type Env, prepareRig } from "../../test/support/bot.ts";
+import { UNLIMITED } from "../../test/support/errands.ts";
 import { STAND_IN_MODEL, type SeenRequest } from "../../test/support/model.ts";
 
 export const FAMILIES = { errand: "Errand", agents: "Agents SDK", ai: "AI SDK" };
@@ -12,12 +13,12 @@ export interface Contender {
   env: Env;
 }
 
-/** Only the budgets differ from the defaults. The playground listens, on a free port. */
+/** Only the budgets differ from the defaults. Like the peers it is told its model, and the playground listens on a free port. */
 export const ERRAND: Contender = {
   name: FAMILIES.errand,
   family: "errand",
   args: [BIN, "start"],
-  env: { USER_RUNS_PER_HOUR: "0", USER_TOKENS_PER_DAY: "0", TOTAL_TOKENS_PER_DAY: "0", WEB_PORT: "0" },
+  env: { ...UNLIMITED, WEB_PORT: "0", OPENAI_MODEL: STAND_IN_MODEL },
 };
 
 function peer(family: "agents" | "ai", variant: string, env: Env = {}): Contender {

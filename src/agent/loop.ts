@@ -20,7 +20,7 @@ export function advance(agent: Agent<unknown>, state: RunState, environment: Run
 
 async function loop(first: Agent<unknown>, scope: Scope): Promise<Outcome> {
   const { frame, context, emit } = scope;
-  const saveStep = scope.saveSoon ?? scope.save;
+  const saveStep = async (): Promise<void> => (scope.saveSoon ? scope.saveSoon() : scope.save?.());
   let announced: Agent<unknown> | undefined;
 
   for (;;) {
@@ -37,7 +37,7 @@ async function loop(first: Agent<unknown>, scope: Scope): Promise<Outcome> {
       const approvals = await runCalls(tools, scope, loop);
       if (approvals.length > 0) return { status: "paused", agent, approvals };
       if (takeHandoff(agent, tools, scope) || hadWork) {
-        await saveStep?.();
+        await saveStep();
         continue;
       }
     }
@@ -57,7 +57,7 @@ async function loop(first: Agent<unknown>, scope: Scope): Promise<Outcome> {
     // Text that a guardrail or a schema may yet reject is not shown as it forms.
     const checked = outputType || first.options.outputGuardrails?.length || agent.options.outputGuardrails?.length;
     await takeTurn({ agent, messages, tools, outputType, stream: !!scope.stream && !checked }, scope);
-    if (openCalls(frame.messages).length > 0) await saveStep?.();
+    if (openCalls(frame.messages).length > 0) await saveStep();
   }
 }
 

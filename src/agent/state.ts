@@ -3,8 +3,7 @@ import { attachmentSchema, creditSchema } from "./tool.ts";
 import { type Message, messageSchema } from "./transcript.ts";
 import { NO_USAGE, usageSchema } from "./usage.ts";
 
-/** One agent's thread of work: the run's own, or that of an agent used as a tool. */
-const frameSchema = z.object({
+const stepsSchema = z.object({
   /** The input and all that followed it. Earlier history is not part of the state. */
   messages: z.array(messageSchema),
   /** Where the input ends in `messages`. */
@@ -15,9 +14,17 @@ const frameSchema = z.object({
   finish: z.enum(["stop", "length", "refusal"]),
   /** Where the request to mend an invalid structured answer stands in `messages`. There is one at most. */
   mendedAt: z.number().optional(),
-  get nested() {
-    return z.record(z.string(), frameSchema);
-  },
+});
+
+/** One agent's thread of work: the run's own, or by call id that of an agent used as a tool. */
+export type Frame = z.infer<typeof stepsSchema> & { nested: Record<string, Frame> };
+
+// The recursion is hidden from zod, which cannot compile a schema with a cycle in it.
+const frameSchema: z.ZodType<Frame> = stepsSchema.extend({
+  nested: z.record(
+    z.string(),
+    z.custom<Frame>((frame) => frameSchema.safeParse(frame).success),
+  ),
 });
 
 /** A run as plain JSON, so that waiting for an approval and surviving a crash are one mechanism. */
@@ -36,7 +43,6 @@ export const runStateSchema = z.object({
   notices: z.array(z.string()),
 });
 
-export type Frame = z.infer<typeof frameSchema>;
 export type RunState = z.infer<typeof runStateSchema>;
 
 export const approvalSchema = z.object({ callId: z.string(), tool: z.string(), input: z.unknown() });

@@ -9,5 +9,9 @@ if (major < 22 || (major === 22 && minor < 19)) {
   process.exit(1);
 }
 
+// Beside the code, where only those who could change the code can write. If that is read-only, there is no cache.
+const { enableCompileCache } = await import("node:module");
+enableCompileCache(`${import.meta.dirname}/../../.compile-cache`);
+
 const { main } = await import("./main.ts");
 process.exit(await main(process.argv.slice(2)));

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { messageOf } from "../agent/text.ts";
+import { tuneEngine } from "./engine.ts";
 
 interface Subcommand {
   usage: string;
@@ -66,8 +67,11 @@ async function dispatch(name: string, args: string[]): Promise<number> {
 }
 
 async function start(args: string[]): Promise<number> {
+  const { readVariables } = await import("./settings.ts");
+  // By now the young space has grown enough, and the rest of the code would grow it much further.
+  tuneEngine();
   if (args.length === 0 && process.stdin.isTTY && process.stdout.isTTY) {
-    const { DISCORD_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = (await import("./settings.ts")).readVariables().values;
+    const { DISCORD_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = readVariables().values;
     const isConfigured = DISCORD_TOKEN ?? OPENAI_API_KEY ?? OPENAI_BASE_URL;
     const status = isConfigured ? 0 : await (await import("./setup/index.ts")).offer();
     if (status !== 0) return status;

@@ -1,69 +1,94 @@
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
-import https from "node:https";
+import { PassThrough } from "node:stream";
+import type { OpenAI } from "openai/client";
+import { Agent, type Dispatcher, EnvHttpProxyAgent, errors, util } from "undici";
 
-const AGENT_OPTIONS = {
-  keepAlive: true,
-  // How long an idle connection is kept. Node's five seconds would cost most questions a TLS handshake.
-  timeout: 60_000,
-  proxyEnv: process.env.NODE_USE_ENV_PROXY === "1" ? process.env : undefined,
-};
-const PLAIN = { request: http.request, agent: new http.Agent(AGENT_OPTIONS) };
-const SECURE = { request: https.request, agent: new https.Agent(AGENT_OPTIONS) };
 const LARGEST_REPLY = 64 * 2 ** 20;
 
-type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
+const OPTIONS: Agent.Options = {
+  // The default of four seconds would cost most questions a TLS handshake.
+  keepAliveTimeout: 60_000,
+  maxResponseSize: LARGEST_REPLY,
+  // The caller has its own watchdog.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+};
+const dispatcher = process.env.NODE_USE_ENV_PROXY === "1" ? new EnvHttpProxyAgent(OPTIONS) : new Agent(OPTIONS);
+
+type Fetch = (url: string | URL | Request, init?: RequestInit & { cancel?: AbortSignal | null }) => Promise<Response>;
+
+/**
+ * The client, less two costs of each request. It builds no headers, since `leanFetch` has its own. And it passes the
+ * signal by another name, since it would tie a signal's request to a finaliser, and so keep it until a full collection.
+ */
+export function leanClient(Client: typeof OpenAI): typeof OpenAI {
+  const headers = new Headers();
+  return class extends Client {
+    override async buildRequest(
+      ...[{ method, path, body, signal }]: Parameters<OpenAI["buildRequest"]>
+    ): ReturnType<OpenAI["buildRequest"]> {
+      const req = { method, headers, body: JSON.stringify(body), cancel: signal };
+      return { req, url: this.buildURL(path, undefined), timeout: this.timeout };
+    }
+  };
+}
 
 /**
  * As much of `fetch` as the openai client uses, without the web streams that make the global one slow.
  * It sends `headers` in place of the client's, which can come from the environment, and follows no redirect.
  */
 export function leanFetch(headers: Record<string, string>): Fetch {
-  const send = (url: string, init: RequestInit, isFirstTry: boolean): Promise<Response> =>
-    new Promise((resolve, reject) => {
-      const { request, agent } = url.startsWith("https:") ? SECURE : PLAIN;
-      const { method, signal } = init;
-      let reply: IncomingMessage | undefined;
-      const outgoing = request(url, { method, headers, agent }, (incoming) => {
-        reply = incoming;
-        resolve(toResponse(url, outgoing, incoming));
-      });
-      // Once a reply is whole, its socket is on its way back to the pool, where an error would go uncaught.
-      signal?.addEventListener("abort", () => (reply?.complete ? reply.resume() : outgoing.destroy()));
-      outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        const wentStale = outgoing.reusedSocket && error.code === "ECONNRESET" && !reply && !signal?.aborted;
-        if (wentStale && isFirstTry) resolve(send(url, init, false));
-        else reject(error);
-      });
-      outgoing.end(init.body as string | undefined);
+  return (url, { method, body, cancel: signal } = {}) => {
+    const { origin, pathname, search } = new URL(url as string);
+    const request = { origin, path: pathname + search, method, headers, body } as Dispatcher.DispatchOptions;
+    return send(request, signal).catch((error: unknown) => {
+      const wentStale = error instanceof errors.SocketError && !!error.socket?.bytesRead;
+      if (!wentStale || signal?.aborted) throw error;
+      return send(request, signal);
     });
-  return (url, init = {}) => send(url as string, init, true);
+  };
 }
 
-function toResponse(url: string, outgoing: ClientRequest, incoming: IncomingMessage): Response {
-  const status = incoming.statusCode ?? 0;
-
-  async function* chunks(): AsyncGenerator<Buffer> {
-    let size = 0;
-    try {
-      for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-        size += chunk.length;
-        if (size > LARGEST_REPLY) throw new Error("It is larger than 64 MB.");
-        yield chunk;
-      }
-    } finally {
-      // A reader stops at [DONE]. Draining what follows keeps the connection for the next call.
-      outgoing.once("timeout", () => outgoing.destroy());
-      incoming.resume();
-    }
-  }
-
-  const response = {
-    url,
-    status,
-    ok: status >= 200 && status < 300,
-    headers: { get: (name: string) => incoming.headers[name.toLowerCase()]?.toString() ?? null },
-    text: async () => Buffer.concat(await Array.fromAsync(chunks())).toString(),
-    body: { [Symbol.asyncIterator]: chunks },
+/** Resolves at the reply's headers. Only an event stream gets a stream: any other body is collected whole. */
+function send(request: Dispatcher.DispatchOptions, signal: AbortSignal | null | undefined): Promise<Response> {
+  const response = Promise.withResolvers<Response>();
+  const whole = Promise.withResolvers<Buffer[]>();
+  const chunks: Buffer[] = [];
+  let events: PassThrough | undefined;
+  let abort: ((reason: Error) => void) | undefined;
+  const onAbort = (): void => (abort ?? onError)(signal?.reason as Error);
+  const onError = (error: Error): void => {
+    signal?.removeEventListener("abort", onAbort);
+    response.reject(error);
+    whole.reject(error);
+    // After what has arrived, which a reader may not have got to yet.
+    events?.end();
   };
-  return response as unknown as Response;
+  whole.promise.catch(() => {});
+  signal?.addEventListener("abort", onAbort);
+
+  dispatcher.dispatch(request, {
+    onConnect: (given) => (signal?.aborted ? given() : void (abort = given)),
+    onHeaders(status, rawHeaders) {
+      if (status < 200) return true;
+      const fields = util.parseHeaders(rawHeaders);
+      const get = (name: string): string | null => fields[name.toLowerCase()]?.toString() ?? null;
+      const ok = status < 300;
+      if (ok && get("content-type")?.includes("text/event-stream")) events = new PassThrough();
+      const text = async (): Promise<string> => Buffer.concat(await whole.promise).toString();
+      response.resolve({ status, ok, headers: { get }, text, body: events } as unknown as Response);
+      return true;
+    },
+    onData(chunk) {
+      if (events) events.write(chunk);
+      else chunks.push(chunk);
+      return true;
+    },
+    onComplete() {
+      signal?.removeEventListener("abort", onAbort);
+      whole.resolve(chunks);
+      events?.end();
+    },
+    onError,
+  });
+  return response.promise;
 }

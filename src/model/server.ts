@@ -2,7 +2,7 @@ import type { OpenAI } from "openai/client";
 import { z } from "zod";
 import { type Redact, redactor } from "../agent/secrets.ts";
 import { Failure, failureFrom, UNTRUSTED } from "./failure.ts";
-import { leanFetch } from "./fetch.ts";
+import { leanClient, leanFetch } from "./fetch.ts";
 import { isObject, parseJson } from "./json.ts";
 import type { ApiName, ModelServerSettings } from "./settings.ts";
 
@@ -88,7 +88,7 @@ export class Server {
       ([{ OpenAI }, { Stream }]) => ({
         Stream,
         // Whatever is left unset here, the client takes from the environment. The real key travels in `fetch`.
-        client: new OpenAI({
+        client: new (leanClient(OpenAI))({
           baseURL: this.url.href,
           fetch: leanFetch(this.#headers),
           apiKey: "unused",

@@ -4,6 +4,7 @@ import type { z } from "zod";
 export const TABLES = [
   "questions",
   "histories",
+  "tails",
   "directory",
   "ledger",
   "traces",

@@ -1,20 +1,13 @@
 import { preciseNow } from "../../agent/clock.ts";
 import type { Message } from "../../agent/transcript.ts";
-import type { Store, Table } from "../../store/table.ts";
+import type { Store } from "../../store/table.ts";
 import type { Traces } from "../traces.ts";
 import type { Place } from "../visit.ts";
 import { Directory } from "./directory.ts";
 import { fitExchange, fitHistory, weightOf } from "./fitting.ts";
 import { Ledger } from "./ledger.ts";
-import {
-  carriedOver,
-  type Entry,
-  type Exchange,
-  type History,
-  historySchema,
-  NO_HISTORY,
-  type Summary,
-} from "./record.ts";
+import { carriedOver, type Entry, type Exchange, type History, NO_HISTORY, type Summary } from "./record.ts";
+import { Shelf } from "./shelf.ts";
 
 /** A run to be recorded. Without `messages` it is only noted in the ledger. */
 export interface Run extends Pick<Entry, "id" | "startedAt" | "members" | "sources"> {
@@ -27,19 +20,19 @@ export interface Run extends Pick<Entry, "id" | "startedAt" | "members" | "sourc
 /** Each channel's history. What is derived from a record goes before the record, so a crash leaves nothing unfindable. */
 export class Histories {
   readonly directory: Directory;
-  readonly #table: Table<History>;
+  readonly #shelf: Shelf;
   readonly #ledger: Ledger;
   readonly #traces: Traces;
 
   constructor(store: Store, traces: Traces, historyMs: number | undefined) {
     this.directory = new Directory(store, historyMs);
-    this.#table = store.table({ name: "histories", schema: historySchema, ttlMs: historyMs, cacheBytes: 4_000_000 });
+    this.#shelf = new Shelf(store, historyMs);
     this.#ledger = new Ledger(store);
     this.#traces = traces;
   }
 
   async read(channel: string): Promise<History> {
-    return (await this.#table.get(channel)) ?? NO_HISTORY;
+    return (await this.#shelf.get(channel)) ?? NO_HISTORY;
   }
 
   async hasRecorded(channel: string, id: string, askedAt: number): Promise<boolean> {
@@ -50,7 +43,7 @@ export class Histories {
   /** Recording a run again replaces it. */
   async record(place: Place, run: Run): Promise<void> {
     const { id, members, sources, startedAt, isNote, limit = Infinity } = run;
-    await this.#table.update(place.channel, async (history = NO_HISTORY) => {
+    await this.#shelf.update(place.channel, async (history = NO_HISTORY) => {
       await this.directory.list(place, members);
       // A run begun before the last `/reset` is not remembered after it.
       const messages = run.messages && startedAt >= history.clearedAt ? fitExchange(run.messages, limit) : undefined;
@@ -64,7 +57,7 @@ export class Histories {
 
   async reset(place: Place): Promise<void> {
     await this.directory.list(place, []);
-    await this.#table.update(place.channel, ({ entries, pages } = NO_HISTORY) => ({
+    await this.#shelf.update(place.channel, ({ entries, pages } = NO_HISTORY) => ({
       exchanges: [],
       clearedAt: preciseNow(),
       entries,
@@ -134,7 +127,7 @@ export class Histories {
       };
     });
     // In the history's turn, so that a question which they ask meanwhile cannot end up unlisted.
-    await this.#table.update(channel, async (history) => {
+    await this.#shelf.update(channel, async (history) => {
       const { entries } = await this.#ledger.since(channel, history ?? NO_HISTORY, until);
       const hasSpokenSince = [...entries, ...(history?.exchanges ?? []), history?.summary].some((part) =>
         part?.members.includes(member),
@@ -145,7 +138,7 @@ export class Histories {
   }
 
   async forgetChannel(channel: string): Promise<void> {
-    await this.#table.update(channel, async (history) => {
+    await this.#shelf.update(channel, async (history) => {
       if (!history) return undefined;
       await this.#traces.delete((await this.#ledger.since(channel, history, 0)).entries);
       await this.#ledger.rewrite(channel, history);
@@ -162,7 +155,7 @@ export class Histories {
 
   /** Changes a history if there is one. Returning the same object writes nothing. */
   async #change(channel: string, change: (history: History) => History | Promise<History>): Promise<void> {
-    await this.#table.update(channel, async (history) => {
+    await this.#shelf.update(channel, async (history) => {
       const next = history && (await change(history));
       if (next !== history) await this.directory.renew(channel);
       return next;

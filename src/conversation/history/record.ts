@@ -32,7 +32,7 @@ const summarySchema = z.object({
   members: z.array(z.string()),
 });
 
-/** All of a channel in one record, so that each change to it is one write. */
+/** All that is kept of a channel. */
 export const historySchema = z.object({
   summary: summarySchema.optional(),
   exchanges: z.array(exchangeSchema),

@@ -1,0 +1,34 @@
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
+
+/** Room for the garbage of several answers. Left alone, V8 takes up to 128 MB for this on a large machine. */
+const YOUNG_SPACE_BYTES = 8 * 2 ** 20;
+const CHECK_MS = 1000;
+
+const FLAGS = [
+  // By default the heap may grow to four times what is alive.
+  "--heap-growing-percent=50",
+  // Waking other threads costs more than they save on so small a space.
+  "--no-parallel-scavenge",
+  // A bot runs much code a few times an answer, and has no hot loop: the quick compiler pays off, and the slow one seldom.
+  "--invocation-count-for-maglev=50",
+  "--invocation-count-for-turbofan=30000",
+  // The HTTP parser is WebAssembly. Optimising it takes some 30 MB, which the process then keeps.
+  "--no-wasm-dynamic-tiering",
+  "--no-wasm-tier-up",
+];
+
+/**
+ * Fits V8 to a long-lived bot, with the flags that it still heeds once it is running. The young space's size is not one
+ * of those, so its growth is turned off while it is large enough, and on again after V8 has shrunk it.
+ */
+export function tuneEngine(): void {
+  for (const flag of FLAGS) setFlagsFromString(flag);
+  let growth = 2;
+  const review = (): void => {
+    const size = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space")?.space_size ?? 0;
+    const wanted = size >= YOUNG_SPACE_BYTES ? 1 : 2;
+    if (wanted !== growth) setFlagsFromString(`--semi-space-growth-factor=${(growth = wanted)}`);
+  };
+  review();
+  setInterval(review, CHECK_MS).unref();
+}
