@@ -1,4 +1,4 @@
-// Gives the figures in docs/storage.md: node bench/parts/store.ts <url of an empty store> [writes | scale]
+// Times the store alone: node bench/parts/store.ts <url of an empty store> [writes | scale]
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";

@@ -78,7 +78,7 @@ export function newRunState(input: readonly Message[]): RunState {
 /** What the asker should be told beside the answer, or beside the failure. */
 export function noticesOf(state: RunState): string[] {
   const unknown = Object.values(state.unsettled).map(
-    ({ name }) => `\`${name}\` was interrupted, so its outcome is unknown. Check before you ask for it again.`,
+    ({ name }) => `The tool ${name} was interrupted, so its outcome is unknown. Check before you ask for it again.`,
   );
   const last = state.frame.messages.at(-1);
   const isCut = state.frame.finish === "length" && last?.role === "assistant" && !last.calls && last.text.trim() !== "";

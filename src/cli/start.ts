@@ -80,6 +80,7 @@ async function serve(settings: Settings, log: Log): Promise<void> {
       log.info({}, "DISCORD_TOKEN is not set, so only the playground runs. `errand setup` connects Discord.");
     else
       throw new SettingsError("The playground cannot listen, and DISCORD_TOKEN is not set. Choose another WEB_PORT.");
+    await core.models.preload();
     log.info({}, "Errand is ready.");
     await ended;
   } catch (error) {

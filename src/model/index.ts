@@ -14,6 +14,8 @@ export interface Models {
   get(name?: string): Model;
   /** Rejects with the mend when the settings name no model that can be used, and with a `ModelError` when the server fails. */
   defaultName(): Promise<string>;
+  /** Loads the `openai` package, which the first call would otherwise wait for. */
+  preload(): Promise<void>;
   /** Asks the server, once, with no retry. */
   list(): Promise<string[]>;
   /** Judged from the latest calls, for the owner to read. Makes no request. */
@@ -117,6 +119,7 @@ export function createModels(settings: ModelServerSettings, log: Log): Models {
         throw error instanceof ModelError && error.kind === "model_unknown" ? new Error(error.detail) : error;
       });
     },
+    preload: () => server.preload(),
     list: () => server.list(),
     health() {
       const found = problem ?? currentTruncation();

@@ -9,7 +9,6 @@ import type { ApiName, ModelServerSettings } from "./settings.ts";
 const OPENAI_URL = "https://api.openai.com/v1";
 const DEFAULT_TIMEOUT_MS = 120_000;
 const LIST_TIMEOUT_MS = 10_000;
-const PRELOAD_AFTER_MS = 1000;
 /** The client's own timer must never fire before ours. */
 const NEVER_MS = 2 ** 31 - 1;
 
@@ -67,8 +66,10 @@ export class Server {
       ...(apiKey && { authorization: `Bearer ${apiKey}` }),
     };
     this.#redact = redactor([apiKey, this.url.password, ...this.url.searchParams.values()]);
-    // Neither the start nor the first question should wait for the package. A failure shows on first use.
-    setTimeout(() => void this.#load().catch(() => {}), PRELOAD_AFTER_MS).unref();
+  }
+
+  async preload(): Promise<void> {
+    await this.#load();
   }
 
   async list(signal?: AbortSignal): Promise<string[]> {

@@ -84,7 +84,7 @@ describe("a side effect", () => {
     const { results, state } = await play(agent, model);
     expect(results.map(({ text }) => text).join()).toMatch(/outcome is unknown.*begun already/);
     expect(book.ran).toHaveLength(1);
-    expect(noticesOf(state)).toEqual([expect.stringMatching(/`book` was interrupted/)]);
+    expect(noticesOf(state)).toEqual([expect.stringMatching(/book was interrupted/)]);
   });
 
   test("does not begin when its start cannot be saved", async () => {

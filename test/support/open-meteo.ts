@@ -60,8 +60,6 @@ export const FAIR: Values = {
   wind_gusts_10m: 14,
 };
 
-export type OpenMeteoStandIn = Awaited<ReturnType<typeof startOpenMeteo>>;
-
 export async function startOpenMeteo(options: OpenMeteoOptions = {}) {
   const requests: { endpoint: Endpoint | undefined; path: string; query: Record<string, string>; status?: number }[] =
     [];

@@ -26,7 +26,13 @@ const config = (role: string) => `
   const clerk = new Agent({ name: "clerk", instructions: "Serve.", tools: [vault] });
   const desk = new Agent({ name: "desk", instructions: "Route.", tools: [clerk.asTool()], handoffs: [clerk] });
   const typed = new Agent({ name: "typed", instructions: "Plan.", outputType: z.object({ city: z.string() }) });
-  export default { tools: [book], agents: [desk, typed], toolRoles: { vault: ["${role}"] } };`;
+  const raw = new Agent({
+    name: "raw",
+    tools: [tool({ name: "stock", description: "Count.", execute: () => ({ cups: 3 }) })],
+    toolUseBehavior: "stop_on_first_tool",
+  });
+  const wary = new Agent({ name: "wary", outputGuardrails: [(text) => (text.includes("4711") ? "Withheld." : undefined)] });
+  export default { tools: [book], agents: [desk, typed, raw, wary], toolRoles: { vault: ["${role}"] } };`;
 
 const collector = await startCollector();
 const fallback = await startModel({ script: () => "From the fallback." });
@@ -68,6 +74,21 @@ test("a handoff brings its chart and credit, is one step in Details, and lasts f
   const { text } = await member.click(reply, "Details").answer();
   expect(text).toMatch(/2\. Handoff: assistant → weather\n3\. Model/);
   expect((await mention(member)).text).toBe("OK.\n-# assistant");
+});
+
+test("a tool's raw JSON is a code block, and a guardrail's reason takes the answer's place", async () => {
+  expect((await askAgent(member, "raw", call("stock"))).text).toContain('```json\n{"cups":3}\n```');
+  expect((await askAgent(member, "wary", "It is 4711.")).text).toBe("Withheld.");
+});
+
+test("what to do in Berlin is a chain of calls, and the past has a chart", async () => {
+  const place = { place: "Berlin" };
+  const plan = await mention(member, call("get_air_quality", place), call("suggest_activity", place), ({ results }) =>
+    results.map(({ text }) => text).join("\n"),
+  );
+  expect(plan.text).toMatch(/Berlin.*AQI.*Berlin.*get\\?_air\\?_quality, suggest\\?_activity.*CAMS/s);
+  const range = { ...place, start_date: "2020-01-01", end_date: "2020-01-31" };
+  expect((await mention(member, call("get_weather_history", range), echo)).files).toHaveLength(1);
 });
 
 test("an invalid structured answer can be retried, and a valid one is a code block", async () => {

@@ -55,7 +55,6 @@ import { type RecordedRequest, type Settings, World } from "./world/world.ts";
 
 export type { Channel } from "./world/channel.ts";
 export type { Interaction } from "./world/interaction.ts";
-export type { Role } from "./world/server.ts";
 export type { Discord, Fault, Message, RecordedRequest, Server, Settings, User };
 
 export async function startDiscord(settings: Partial<Settings> = {}): Promise<Discord> {
