@@ -1,7 +1,7 @@
 import { ButtonStyle, ApplicationCommandOptionType as Option } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { Refusal } from "../src/conversation/gate.ts";
-import { MINUTE } from "../src/conversation/time.ts";
+import { MINUTE } from "../src/agent/durations.ts";
 import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 import { button, row } from "./shared/components.ts";

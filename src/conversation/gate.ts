@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Log } from "../agent/log.ts";
 import { accessProblem } from "./access.ts";
 import type { Policy } from "./options.ts";
-import { MINUTE } from "./time.ts";
+import { MINUTE } from "../agent/durations.ts";
 import type { Visit } from "./visit.ts";
 
 /** Why something was turned away. `message` is for the member. */

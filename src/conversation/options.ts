@@ -6,7 +6,7 @@ import type { Redact } from "../agent/secrets.ts";
 import type { Tool } from "../agent/tool.ts";
 import type { Trace } from "../agent/trace.ts";
 import type { Store } from "../store/table.ts";
-import { DAY, MINUTE } from "./time.ts";
+import { DAY, MINUTE } from "../agent/durations.ts";
 
 function whole(least: number, fallback: number): z.ZodType<number> {
   const error = `must be a whole number of ${least} or more, written without separators`;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Store, Table } from "../store/table.ts";
-import { DAY } from "./time.ts";
+import { DAY } from "../agent/durations.ts";
 
 /** By process name: when it was last seen, to the day. */
 const rosterSchema = z.record(z.string(), z.number());

@@ -1,6 +1,6 @@
 import { type Trace, traceSchema } from "../agent/trace.ts";
 import { skipUnreadable, type Store, type Table } from "../store/table.ts";
-import { DAY } from "./time.ts";
+import { DAY } from "../agent/durations.ts";
 
 const WEEK = 7 * DAY;
 

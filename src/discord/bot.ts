@@ -1,6 +1,6 @@
 import type { Log } from "../agent/log.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { HOUR } from "../conversation/time.ts";
+import { HOUR } from "../agent/durations.ts";
 import type { Visit } from "../conversation/visit.ts";
 import { type Api, persist } from "./api.ts";
 import type { Application } from "./application.ts";

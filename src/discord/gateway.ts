@@ -14,7 +14,7 @@ import {
   Status,
 } from "discord.js";
 import type { Log } from "../agent/log.ts";
-import { MINUTE } from "../conversation/time.ts";
+import { MINUTE } from "../agent/durations.ts";
 import { BAD_TOKEN, DiscordError, persist } from "./api.ts";
 import { BotClient, type ClientParts } from "./client.ts";
 

@@ -1,4 +1,4 @@
-import { addAbortListener } from "node:events";
+import { unlessAborted } from "../agent/abort.ts";
 import type { Agent } from "../agent/agent.ts";
 import { preciseNow } from "../agent/clock.ts";
 import type { RunContext } from "../agent/context.ts";
@@ -95,8 +95,9 @@ export class Runner<Output> {
       if (outcome.status === "answered") return outcome;
       await this.#save();
       if (typeof approve !== "function") return outcome;
+      // A person may never decide, and the run must still be able to stop. Anything but `true` is a denial.
       for (const approval of outcome.approvals)
-        state.decisions[approval.callId] = await unlessAborted(approve(approval), this.#signal);
+        state.decisions[approval.callId] = (await unlessAborted<unknown>(approve(approval), this.#signal)) === true;
     }
   }
 
@@ -183,16 +184,5 @@ export class Runner<Output> {
       usage: state.usage,
       spans,
     };
-  }
-}
-
-/** A person may never decide, and the run must still be able to stop. Anything but `true` is a denial. */
-async function unlessAborted(decision: unknown, signal: AbortSignal): Promise<boolean> {
-  const aborted = Promise.withResolvers<never>();
-  const listener = addAbortListener(signal, () => aborted.reject(signal.reason));
-  try {
-    return (await Promise.race([decision, aborted.promise])) === true;
-  } finally {
-    listener[Symbol.dispose]();
   }
 }

@@ -4,6 +4,7 @@ import { writeSync } from "node:fs";
 
 let step: number | undefined;
 let last = "";
+let isSaved = false;
 
 function report(msg: string) {
   writeSync(1, `${JSON.stringify({ level: "info", msg })}\n`);
@@ -13,8 +14,9 @@ function reach(what: string) {
   // One write of several keys is one step.
   if (step === undefined || (what === last && what.startsWith("wrote usage"))) return;
   last = what;
+  isSaved ||= what === "wrote questions";
   if (++step !== Number(process.env.CRASH_AT)) return;
-  report(`Crashing: ${what}`);
+  report(`Crashing: ${what}${isSaved ? ", with the question saved" : ""}`);
   process.kill(process.pid, "SIGKILL");
 }
 

@@ -2,14 +2,15 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { prepareRig, type Rig } from "../support/bot.ts";
+import type { Channel } from "../support/discord/index.ts";
 import { audit, DISPATCH_CONFIG, type Errand, errandScript, questionFor, UNLIMITED } from "../support/errands.ts";
 import { seededRandom } from "../support/random.ts";
 
 const nodeArgs = ["--import", join(import.meta.dirname, "crash-hook.ts")];
 
 const WAYS = {
-  mention: ({ discord: { member, channel, bot } }: Rig, text: string) => member.say(channel, `${bot} ${text}`),
-  "/ask": ({ discord: { member, channel } }: Rig, prompt: string) => member.command(channel, "ask", { prompt }),
+  mention: ({ discord: { member, bot } }: Rig, channel: Channel, text: string) => member.say(channel, `${bot} ${text}`),
+  "/ask": ({ discord }: Rig, channel: Channel, prompt: string) => discord.member.command(channel, "ask", { prompt }),
 };
 
 test.concurrent.for(["mention", "/ask"] as const)(
@@ -21,12 +22,13 @@ test.concurrent.for(["mention", "/ask"] as const)(
     const random = seededRandom(way);
     const owed: Errand[] = [];
     const crashes: string[] = [];
+    let { channel } = rig.discord;
 
     /** Waits for a plain question's answer. A channel keeps its order, so all before it is then done with. */
     async function settle(number: number) {
       const errand = { number, parts: 1, dispatches: false };
       owed.push(errand);
-      await rig.discord.replyTo(WAYS.mention(rig, questionFor(errand)), { where: /Done/ });
+      await rig.discord.replyTo(WAYS.mention(rig, channel, questionFor(errand)), { where: /Done/ });
       await sleep(30);
     }
 
@@ -38,7 +40,9 @@ test.concurrent.for(["mention", "/ask"] as const)(
       await bot.logged(/^Counting steps/);
 
       const errand = { number: step, parts: 2, dispatches: true };
-      WAYS[way](rig, questionFor(errand));
+      // In a new thread each time, so that every run takes the same steps.
+      channel = rig.discord.channel.addThread(`Step ${step}`);
+      WAYS[way](rig, channel, questionFor(errand));
       const answered = rig.discord
         .until(() => audit(rig, [errand]).lost.length === 0)
         .then(
@@ -49,7 +53,7 @@ test.concurrent.for(["mention", "/ask"] as const)(
 
       crashes.push((await bot.logged(/^Crashing/)).msg);
       // Discord never sends a command again, so one that died before it was saved cannot be answered.
-      if (way === "mention" || crashes.includes("Crashing: wrote questions")) owed.push(errand);
+      if (way === "mention" || crashes.at(-1)!.endsWith("with the question saved")) owed.push(errand);
       if (random() < 0.5) rig.discord.endNonceWindow();
     }
 
@@ -58,7 +62,9 @@ test.concurrent.for(["mention", "/ask"] as const)(
     // A parcel is missing only when the bot died just as it was about to send it, and then it says so.
     const { parcels } = audit(rig, owed);
     const unsent = owed.filter(({ number, dispatches }) => dispatches && !parcels.includes(`${number}`));
-    const warnings = rig.discord.channel.botMessages.filter(({ text }) => text.includes("outcome is unknown"));
-    expect([unsent.length, warnings.length > 0]).toEqual([1, true]);
+    const shown = [...rig.discord.channels.values()].flatMap(({ botMessages }) => botMessages);
+    const warnings = shown.map(({ text }) => text).filter((text) => text.includes("outcome is unknown"));
+    expect(unsent).not.toEqual([]);
+    for (const { number } of unsent) expect(warnings.join()).toContain(`Done ${number}/1`);
   },
 );

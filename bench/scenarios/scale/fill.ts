@@ -4,7 +4,7 @@ import { Histories } from "../../../src/conversation/history/histories.ts";
 import { dueForSummary } from "../../../src/conversation/history/window.ts";
 import { conversationEnvSchema } from "../../../src/conversation/options.ts";
 import { Schedules } from "../../../src/conversation/schedules/index.ts";
-import { DAY } from "../../../src/conversation/time.ts";
+import { DAY } from "../../../src/agent/durations.ts";
 import { Traces } from "../../../src/conversation/traces.ts";
 import type { Place } from "../../../src/conversation/visit.ts";
 import { openStore } from "../../../src/store/index.ts";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { usageSchema } from "../../agent/usage.ts";
 import type { Store, Table } from "../../store/table.ts";
 import type { Processes } from "../processes.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../../agent/durations.ts";
 
 export const DAYS_KEPT = 7;
 

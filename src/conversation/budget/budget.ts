@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "../../agent/abort.ts";
 import type { Policy } from "../options.ts";
 import type { Refusal } from "../gate.ts";
-import { HOUR } from "../time.ts";
+import { HOUR } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
 import { type Account, type Accounts, dateOf, dayOf, sumTallies, type Tally, tokensOf } from "./accounts.ts";
 import { type Allowance, allowances, memberLimit, outOfRuns, outOfTokens, TOTAL } from "./limits.ts";
@@ -89,7 +90,7 @@ export class Budget {
       // A reply is shortened only to fit what is really left, and not to fit beside holds that will be released.
       const rivals = maxOutputTokens < output ? this.#callsOn(tightest.name) : [];
       if (rivals.length > 0) {
-        await firstOf(rivals, signal);
+        await unlessAborted(Promise.race(rivals), signal);
         continue;
       }
 
@@ -173,14 +174,6 @@ export class Budget {
     if (!this.#accounts.areShared) return;
     await Promise.all(books.map(async (book) => (book.others = await this.#accounts.ofPeers(book.name))));
   }
-}
-
-/** Also ends at an abort. */
-async function firstOf(calls: readonly Promise<void>[], signal: AbortSignal): Promise<void> {
-  const { promise: aborted, resolve } = Promise.withResolvers<unknown>();
-  signal.addEventListener("abort", resolve);
-  await Promise.race([...calls, aborted]);
-  signal.removeEventListener("abort", resolve);
 }
 
 function today({ own, others }: Book, date: string): Tally {

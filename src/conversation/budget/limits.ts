@@ -1,6 +1,6 @@
 import { Refusal } from "../gate.ts";
 import type { Policy } from "../options.ts";
-import { DAY, HOUR } from "../time.ts";
+import { DAY, HOUR } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
 
 /** An account that a visit draws on, with its daily limit. */

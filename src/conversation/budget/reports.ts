@@ -1,5 +1,5 @@
 import type { Policy } from "../options.ts";
-import { DAY, HOUR } from "../time.ts";
+import { DAY, HOUR } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
 import { type Account, type Accounts, dateOf, DAYS_KEPT, sumTallies, type Tally, tokensOf } from "./accounts.ts";
 import { memberAccount, memberLimit, serverAccount } from "./limits.ts";

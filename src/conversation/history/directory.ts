@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { skipUnreadable, type Store, type Table } from "../../store/table.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../../agent/durations.ts";
 import { type Place, placeSchema } from "../visit.ts";
 import { MAX_MEMBERS } from "./record.ts";
 

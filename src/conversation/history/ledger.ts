@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Store, Table } from "../../store/table.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../../agent/durations.ts";
 import { type Entry, entrySchema, type History } from "./record.ts";
 
 const PAGE_SIZE = 25;

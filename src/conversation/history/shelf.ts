@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { preciseNow } from "../../agent/clock.ts";
 import type { Store, Table } from "../../store/table.ts";
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 import { type History, historySchema } from "./record.ts";
 
 const baseSchema = historySchema.extend({ writtenAt: z.number() });

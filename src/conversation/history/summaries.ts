@@ -4,7 +4,7 @@ import { type Model, ModelError, type ModelReply, type ModelRequest } from "../.
 import { clip } from "../../agent/text.ts";
 import { type Message, withoutToolTraffic } from "../../agent/transcript.ts";
 import { Refusal } from "../gate.ts";
-import { HOUR } from "../time.ts";
+import { HOUR } from "../../agent/durations.ts";
 import { withoutMiddle } from "./fitting.ts";
 import type { Histories } from "./histories.ts";
 import { carriedOver } from "./record.ts";

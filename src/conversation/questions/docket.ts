@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Table } from "../../store/table.ts";
 import type { Services } from "../services.ts";
 import type { Surface } from "../surface.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../../agent/durations.ts";
 import { Job, type Saved, savedSchema } from "./job.ts";
 import { leftBehind } from "./recovery.ts";
 import { notice } from "./replies.ts";

@@ -7,7 +7,7 @@ import { StoreError } from "../../store/table.ts";
 import { Refusal } from "../gate.ts";
 import type { Services } from "../services.ts";
 import type { Reply } from "../surface.ts";
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 import type { Job } from "./job.ts";
 
 const RETRY_MS = 15 * MINUTE;

@@ -3,7 +3,7 @@ import { FairQueue, type Release } from "../fair-queue.ts";
 import { dueForSummary } from "../history/window.ts";
 import type { Services } from "../services.ts";
 import type { Reply, Watcher } from "../surface.ts";
-import { HOUR, MINUTE } from "../time.ts";
+import { HOUR, MINUTE } from "../../agent/durations.ts";
 import { answer, modelFor } from "./answer.ts";
 import type { Job } from "./job.ts";
 import { record } from "./recording.ts";

@@ -1,4 +1,4 @@
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 
 /** A timer counts elapsed time, so it must look up now and then for a clock that was set or a machine that slept. */
 const LONGEST_SLEEP_MS = MINUTE / 2;

@@ -1,6 +1,6 @@
 import type { Conversation } from "../conversation.ts";
 import { Refusal } from "../gate.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
 import type { Book } from "./book.ts";
 import type { Courier } from "./courier.ts";

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from "../time.ts";
+import { DAY, HOUR, MINUTE } from "../../agent/durations.ts";
 import type { Schedule } from "./schedule.ts";
 import type { When } from "./when/index.ts";
 import { invalid } from "./when/phrase.ts";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { Log } from "../../agent/log.ts";
 import type { Identity } from "../options.ts";
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 import { Agenda } from "./agenda.ts";
 import type { Scope } from "./book.ts";
 import { fire, type FiringParts } from "./firing.ts";

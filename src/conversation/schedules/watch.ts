@@ -1,7 +1,7 @@
 import { crc32 } from "node:zlib";
 import { z } from "zod";
 import type { Credit } from "../../agent/tool.ts";
-import { DAY, HOUR } from "../time.ts";
+import { DAY, HOUR } from "../../agent/durations.ts";
 
 /** The forecast looks two days ahead, and a free weather service allows some thousands of calls a day. */
 const CHECK_MS = 3 * HOUR;

@@ -1,6 +1,6 @@
 import { clip } from "../../agent/text.ts";
 import type { Refusal } from "../gate.ts";
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 import type { Schedule, Timed } from "./schedule.ts";
 
 const LATE_MS = MINUTE;

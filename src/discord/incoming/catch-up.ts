@@ -7,7 +7,7 @@ import {
   type GatewayGuildCreateDispatchData,
   Routes,
 } from "discord.js";
-import { HOUR, MINUTE } from "../../conversation/time.ts";
+import { HOUR, MINUTE } from "../../agent/durations.ts";
 import { absentIfRefused } from "../api.ts";
 import { type Bot, inBackground, logFailure, throughOutage } from "../bot.ts";
 import { CLOCK_SKEW_MS, timeOf } from "../ids.ts";

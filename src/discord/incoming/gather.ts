@@ -7,7 +7,7 @@ import {
 } from "discord.js";
 import { clip } from "../../agent/text.ts";
 import type { Gathered, Question, Quote, Surface } from "../../conversation/surface.ts";
-import { MINUTE } from "../../conversation/time.ts";
+import { MINUTE } from "../../agent/durations.ts";
 import { absentIfRefused, DiscordError } from "../api.ts";
 import type { Bot } from "../bot.ts";
 import { isAfter, timeOf } from "../ids.ts";

@@ -9,7 +9,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { servesServer } from "../../conversation/access.ts";
 import type { Policy } from "../../conversation/options.ts";
-import { DAY, MINUTE } from "../../conversation/time.ts";
+import { DAY, MINUTE } from "../../agent/durations.ts";
 import { absentIfRefused, type Api, isRefused } from "../api.ts";
 import type { Atlas } from "./atlas.ts";
 import { type Lifetime, Lookup } from "./lookup.ts";

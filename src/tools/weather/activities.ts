@@ -1,4 +1,5 @@
-import { HOUR, timeSpan, wallClock } from "./clock.ts";
+import { HOUR } from "../../agent/durations.ts";
+import { timeSpan, wallClock } from "./clock.ts";
 import { hazards, inWords } from "./conditions.ts";
 import { atLeast, highest, mean, WeatherError, type Hour, type Place } from "./data.ts";
 import { stretchInWords, stretchOf } from "./summaries.ts";

@@ -1,7 +1,5 @@
 import { LRUCache } from "lru-cache";
-
-export const HOUR = 3_600_000;
-export const DAY = 24 * HOUR;
+import { DAY } from "../../agent/durations.ts";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];

@@ -1,5 +1,6 @@
 import type { RunContext } from "../../agent/context.ts";
-import { daysBetween, HOUR, wallClock } from "./clock.ts";
+import { HOUR } from "../../agent/durations.ts";
+import { daysBetween, wallClock } from "./clock.ts";
 import { WeatherError, type Hour, type Timeline } from "./data.ts";
 import { namedPlace } from "./places.ts";
 import { MOST_FORECAST_DAYS, readDate, type Weather } from "./service.ts";

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { addDays, DAY, daysBetween, wallClock } from "./clock.ts";
+import { DAY } from "../../agent/durations.ts";
+import { addDays, daysBetween, wallClock } from "./clock.ts";
 import { ProviderError, WeatherError } from "./data.ts";
 import type { AirQuality, Coordinates, Current, Place, Timeline } from "./data.ts";
 import { findPlace, parseQuery, suggestPlaces, type Search } from "./places.ts";

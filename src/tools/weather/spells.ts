@@ -1,5 +1,6 @@
 import type { Credit } from "../../agent/tool.ts";
-import { HOUR, timeSpan } from "./clock.ts";
+import { HOUR } from "../../agent/durations.ts";
+import { timeSpan } from "./clock.ts";
 import { hazards, inWords, isThunder } from "./conditions.ts";
 import { atLeast, highest, lowest, total, WeatherError, type Hour, type Place, type Reading } from "./data.ts";
 import type { Weather, Where } from "./service.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../../src/conversation/time.ts";
+import { DAY, HOUR, MINUTE } from "../../../src/agent/durations.ts";
 import type { Place } from "../../../src/conversation/visit.ts";
 import { MEMBER, openStage, PLACE, START } from "./stage.ts";
 

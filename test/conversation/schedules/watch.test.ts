@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { nextCheck, sift } from "../../../src/conversation/schedules/watch.ts";
-import { HOUR } from "../../../src/conversation/time.ts";
+import { HOUR } from "../../../src/agent/durations.ts";
 
 /** How many spells are news at each check. A forecast is a list of [from, to] in hours, and checks are 3 hours apart. */
 function newsOf(forecasts: number[][][]) {

@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from "../../time.ts";
+import { DAY, MINUTE } from "../../../agent/durations.ts";
 
 /** One zone's wall clock. Days are counted from 1 January 1970, and a time is minutes from its day's start. */
 export interface Calendar {

@@ -1,4 +1,4 @@
-import { DAY } from "../../time.ts";
+import { DAY } from "../../../agent/durations.ts";
 import { invalid, type Phrase } from "./phrase.ts";
 
 type Dated =

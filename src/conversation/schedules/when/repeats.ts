@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from "../../time.ts";
+import { DAY, HOUR, MINUTE } from "../../../agent/durations.ts";
 import { takeDate } from "./dates.ts";
 import { invalid, type Phrase } from "./phrase.ts";
 import type { Pattern } from "./rule.ts";

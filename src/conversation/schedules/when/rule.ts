@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DAY, MINUTE } from "../../time.ts";
+import { DAY, MINUTE } from "../../../agent/durations.ts";
 import type { Calendar } from "./calendar.ts";
 
 const patternSchema = z.object({

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { HOUR, isTimeZone } from "../clock.ts";
+import { HOUR } from "../../../agent/durations.ts";
+import { isTimeZone } from "../clock.ts";
 import { ProviderError, type AirQuality, type Conditions, type Current } from "../data.ts";
 import type { Day, Hour, Reading, Timeline } from "../data.ts";
 import { SCALES, type Scale } from "../units.ts";

@@ -1,5 +1,5 @@
 import type { Credit } from "../../../agent/tool.ts";
-import { DAY, HOUR } from "../clock.ts";
+import { DAY, HOUR } from "../../../agent/durations.ts";
 import type { AirQuality, Coordinates, Current, Timeline } from "../data.ts";
 import type { WeatherSettings } from "../settings.ts";
 import { PLANTS, POLLUTANTS, readAirQuality, readCurrent, readTimeline, readTowns } from "./open-meteo-replies.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Credit } from "../../../agent/tool.ts";
-import { HOUR } from "../clock.ts";
+import { HOUR } from "../../../agent/durations.ts";
 import type { Coordinates, Current } from "../data.ts";
 import type { WeatherSettings } from "../settings.ts";
 import { Provider } from "./provider.ts";

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
 import { Agent, request } from "undici";
 import { z } from "zod";
+import { unlessAborted } from "../../../agent/abort.ts";
 import { redactor } from "../../../agent/secrets.ts";
 import { ProviderError, WeatherError } from "../data.ts";
 
@@ -116,12 +117,4 @@ function reasonIn(text: string): string {
   } catch {
     return "";
   }
-}
-
-function unlessAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort, { once: true });
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }
