@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { OpenAI } from "openai/client";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, errors, util } from "undici";
 
@@ -74,7 +75,8 @@ function send(request: Dispatcher.DispatchOptions, signal: AbortSignal | null | 
       const get = (name: string): string | null => fields[name.toLowerCase()]?.toString() ?? null;
       const ok = status < 300;
       if (ok && get("content-type")?.includes("text/event-stream")) events = new PassThrough();
-      const text = async (): Promise<string> => Buffer.concat(await whole.promise).toString();
+      // undici frees a connection a turn later, and a call made before then would pay for a new handshake.
+      const text = async (): Promise<string> => nextTurn(Buffer.concat(await whole.promise).toString());
       response.resolve({ status, ok, headers: { get }, text, body: events } as unknown as Response);
       return true;
     },
