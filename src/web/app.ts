@@ -17,7 +17,7 @@ import { listRuns } from "./runs.ts";
 
 const MAX_BODY_BYTES = 128 * 1024;
 /** Changes within this time go out as one update. */
-const FRAME_MS = 40;
+const FRAME_MS = 16;
 /** The store takes any other key for a fault. */
 const RUN_ID = /^\P{C}{1,256}$/u;
 const STATUS_OF = { invalid: 400, access: 403, budget: 429, busy: 429, store: 503 } as const;

@@ -137,7 +137,11 @@ const { doubled, repeated, parcels } = audit(
   asked.map(({ errand }) => errand),
 );
 const shown = [...discord.channels.values()].flatMap(({ botMessages }) => botMessages);
-const strays = shown.filter(({ text }) => !/Done \d/.test(text) || text.includes("Half of an answer"));
+// A command that was cut off leaves its loading message, and has a row of its own.
+const cutOff = unsaved.flatMap(({ messages }) => messages);
+const strays = shown
+  .filter((message) => !cutOff.includes(message))
+  .filter(({ text }) => !/Done \d/.test(text) || text.includes("Half of an answer"));
 const seconds = Math.round((Date.now() - startedAt) / 1000);
 console.log(`\n${questions} questions, seed ${values.seed}, ${seconds} s`);
 console.table(Object.fromEntries([...injected].sort(([a], [b]) => a.localeCompare(b))));
