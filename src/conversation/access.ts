@@ -1,9 +1,9 @@
 import type { Tool } from "../agent/tool.ts";
-import type { Policy } from "./options.ts";
+import { ANY_SERVER, type Policy } from "./options.ts";
 import type { Asker, Visit } from "./visit.ts";
 
 export function servesServer({ allowed, blocked }: Policy, server: string, ownerIsMember: boolean): boolean {
-  return !blocked.servers.includes(server) && (ownerIsMember || allowed.servers.includes(server));
+  return !blocked.servers.includes(server) && (ownerIsMember || overlap(allowed.servers, [server, ANY_SERVER]));
 }
 
 /** Why the bot does not serve this member here, if it does not. A block always beats an allowance. */

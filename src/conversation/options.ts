@@ -25,6 +25,8 @@ const list = z.string().transform((text) => text.split(/[\s,;]+/).filter(Boolean
 const discordId = z.string().regex(/^\d{17,20}$/, "must be Discord ids: turn on Developer Mode, then use Copy ID");
 const ids = list.pipe(z.array(discordId)).default([]);
 
+export const ANY_SERVER = "*";
+
 export const conversationEnvSchema = z.object({
   CONTEXT_TOKENS: whole(500, 12_000).describe(
     "Tokens of history that make a summary due; half as many from 20 exchanges on.",
@@ -36,7 +38,10 @@ export const conversationEnvSchema = z.object({
   USER_TOKENS_PER_DAY: whole(0, 500_000).describe("Tokens a member may use in a UTC day. 0 lifts the limit."),
   SERVER_TOKENS_PER_DAY: whole(0, 0).describe("Tokens a server may use in a UTC day. 0 leaves only the total."),
   TOTAL_TOKENS_PER_DAY: whole(0, 20_000_000).describe("Tokens the bot may use in a UTC day. 0 lifts the limit."),
-  ALLOWED_SERVERS: ids.describe("Servers to serve besides those that the owner is in."),
+  ALLOWED_SERVERS: list
+    .pipe(z.array(discordId.or(z.literal(ANY_SERVER))))
+    .default([])
+    .describe("Servers to serve besides those that the owner is in, or * for all."),
   BLOCKED_SERVERS: ids.describe("Servers never to serve."),
   ALLOWED_CHANNELS: ids.describe("When set, the only channels or categories to answer in, threads included."),
   BLOCKED_CHANNELS: ids.describe("Channels or categories never to answer in, threads included."),

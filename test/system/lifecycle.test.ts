@@ -100,3 +100,15 @@ test("adding a key keeps the history, and a wrong or missing key stops the start
   await ask("after");
   expect(model.requests.at(-1)!.messages[0]!.text).toContain("before the key");
 });
+
+test("ALLOWED_SERVERS=* serves a stranger's server and its members' DMs, unless it is blocked", async () => {
+  const rig = await prepare();
+  const { discord } = rig;
+  const [open, blocked] = ["Open", "Blocked"].map((name) => discord.addServer({ owner: discord.addUser(name) }));
+  await rig.start({ env: { ALLOWED_SERVERS: "*", BLOCKED_SERVERS: blocked!.id } });
+  const ask = async ({ owner }, channel) => (await discord.replyTo(owner.say(channel, `${discord.bot} hi`))).text;
+  expect(await ask(open!, open!.owner.dm)).toContain("OK.");
+  expect(await ask(open!, open!.channel)).toContain("OK.");
+  expect(await ask(blocked!, blocked!.channel)).toContain("does not serve this server");
+  expect(discord.refused).toEqual([]);
+});

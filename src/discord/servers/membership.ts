@@ -8,7 +8,7 @@ import {
 } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { servesServer } from "../../conversation/access.ts";
-import type { Policy } from "../../conversation/options.ts";
+import { ANY_SERVER, type Policy } from "../../conversation/options.ts";
 import { DAY, MINUTE } from "../../agent/durations.ts";
 import { absentIfRefused, type Api, isRefused } from "../api.ts";
 import type { Atlas } from "./atlas.ts";
@@ -113,7 +113,8 @@ export class Membership {
   /** The likeliest first: those that have been served, then those that may be. */
   async #listServers(): Promise<string[]> {
     const joined = await this.#api.get<RESTAPIPartialCurrentUserGuild[]>(Routes.userGuilds());
-    const servers = [...this.#registry.servers(), ...this.#policy.allowed.servers, ...joined.map(({ id }) => id)];
+    const listed = this.#policy.allowed.servers.filter((id) => id !== ANY_SERVER);
+    const servers = [...this.#registry.servers(), ...listed, ...joined.map(({ id }) => id)];
     return [...new Set(servers)].slice(0, MAX_SEARCHED_SERVERS);
   }
 }
