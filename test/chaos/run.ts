@@ -20,7 +20,7 @@ const { values } = parseArgs({
 const [questions, kills] = [Number(values.questions), Number(values.kills)];
 const QUESTION_EVERY_MS = 100;
 const FAULT_RATE = 0.05;
-const DRAIN_MS = 180_000;
+const DRAIN_MS = 60_000;
 
 const DISCORD_FAULTS: Record<string, Fault> = {
   "Discord 429": { kind: "rate-limit", seconds: 0.2 },

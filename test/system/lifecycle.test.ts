@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { openStore } from "../../src/store/index.ts";
 import { prepareRig, type RigOptions } from "../support/bot.ts";
 
 async function prepare(options?: RigOptions) {
@@ -111,4 +113,20 @@ test("ALLOWED_SERVERS=* serves a stranger's server and its members' DMs, unless 
   expect(await ask(open!, open!.channel)).toContain("OK.");
   expect(await ask(blocked!, blocked!.channel)).toContain("does not serve this server");
   expect(discord.refused).toEqual([]);
+});
+
+test("a start that has caught up says so at once, so that a crash does not make the next one read it all again", async () => {
+  const rig = await prepare();
+  const { discord } = rig;
+  await rig.start();
+  const question = discord.member.say(discord.channel, `${discord.bot} hi`);
+  await discord.replyTo(question);
+  await rig.bot.kill();
+
+  const store = await openStore({ url: `sqlite:${rig.dir}/data/errand.sqlite` });
+  onTestFinished(() => store.close());
+  const records = store.table({ name: "discord", schema: z.looseObject({ at: z.number().optional() }) });
+  const mark = async () => Math.max(...(await Array.fromAsync(records.entries())).map(([, { at }]) => at ?? 0));
+  await rig.start();
+  await expect.poll(mark, { timeout: 10_000 }).toBeGreaterThan(question.at);
 });

@@ -72,8 +72,12 @@ export class CatchUp {
   #run(key: string, work: () => Promise<unknown>): void {
     const gap = this.#behind.get(key);
     if (!gap) return;
-    // It may have fallen behind again meanwhile.
-    const finish = (): unknown => this.#behind.get(key) === gap && this.#behind.delete(key);
+    const finish = async (): Promise<void> => {
+      // It may have fallen behind again meanwhile.
+      if (this.#behind.get(key) === gap) this.#behind.delete(key);
+      // Not left to the timer: in a crash loop each start would read more than the last, and in the end never finish.
+      if (this.#behind.size === 0) await this.#saveMarks();
+    };
     work().then(finish, logFailure(this.#bot, "Catching up"));
   }
 
