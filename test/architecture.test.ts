@@ -8,6 +8,7 @@ const AGENT = "src/agent/";
 const TABLES = "src/store/table.ts";
 /** src/env.ts and its parts in src/env/. */
 const ENV = "src/env";
+const HTTP = "src/http.ts";
 const ALL = ["src/", "commands/"];
 
 /** What each part may import, besides itself. */
@@ -15,12 +16,13 @@ const MAY_IMPORT = {
   "src/agent/": [],
   "src/store/": [],
   [ENV]: [],
+  [HTTP]: [],
   "src/agents/": [AGENT],
-  "src/model/": [AGENT],
+  "src/model/": [AGENT, HTTP],
   "src/tools/": [AGENT],
   "src/telemetry/": [AGENT],
   "src/conversation/": [AGENT, "src/store/"],
-  "src/discord/": [AGENT, TABLES, "src/conversation/"],
+  "src/discord/": [AGENT, HTTP, TABLES, "src/conversation/"],
   "src/web/": [AGENT, TABLES, "src/conversation/"],
   "commands/": [AGENT, TABLES, "src/conversation/", "src/discord/", "src/tools/"],
   "src/config.ts": [AGENT, "src/agents/"],

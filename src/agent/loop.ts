@@ -71,7 +71,8 @@ function position(first: Agent<unknown>, { frame, history }: Scope): { agent: Ag
     // The configuration changed while the run was saved: the agent reached so far carries on.
     if (!isHandoff(handoff)) continue;
     messages = messages.concat(frame.messages.slice(seen, at));
-    messages = handoff.filter?.(messages) ?? messages;
+    // A filter may change what it is given, and these messages are shared with the history.
+    if (handoff.filter) messages = handoff.filter(structuredClone(messages));
     agent = handoff.target;
     seen = at;
   }

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import type { ModelRequest } from "./model.ts";
+import type { ModelRequest, ToolSpec } from "./model.ts";
+import { passagesOf } from "./passages.ts";
+import { remembered } from "./remembered.ts";
 import type { Message } from "./transcript.ts";
 
 /** Token counts. `input` includes `cached`, and `output` includes reasoning. */
@@ -33,15 +35,15 @@ export function estimateMessages(messages: readonly Message[]): number {
   return tokens;
 }
 
-const toolEstimates = new WeakMap<object, number>();
+const estimatePassage = remembered(estimateMessages);
+const estimateTool = remembered(({ name, description, parameters }: ToolSpec) =>
+  estimateText(JSON.stringify([name, description, parameters])),
+);
 
 export function estimateRequest({ instructions, messages, tools }: ModelRequest): number {
-  let tokens = estimateText(instructions) + estimateMessages(messages);
-  for (const tool of tools) {
-    const size =
-      toolEstimates.get(tool) ?? estimateText(JSON.stringify([tool.name, tool.description, tool.parameters]));
-    toolEstimates.set(tool, size);
-    tokens += size;
-  }
+  const { passages, rest } = passagesOf(messages);
+  let tokens = estimateText(instructions) + estimateMessages(rest);
+  for (const passage of passages) tokens += estimatePassage(passage);
+  for (const tool of tools) tokens += estimateTool(tool);
   return tokens;
 }

@@ -1,6 +1,16 @@
+import { STATUS_CODES } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type RequestData, type RequestMethod, REST, type RESTOptions, type RouteLike } from "discord.js";
+import {
+  DefaultRestOptions,
+  type RequestData,
+  type RequestMethod,
+  type ResponseLike,
+  REST,
+  type RESTOptions,
+  type RouteLike,
+} from "discord.js";
 import { messageOf } from "../agent/text.ts";
+import { type HttpRequest, send } from "../http.ts";
 import type { DiscordSettings } from "./settings.ts";
 
 /** Of Discord's 50 requests a second, the rest are kept for answers. */
@@ -64,8 +74,22 @@ export async function persist<T>(
 
 export function restOptions({ apiUrl }: Pick<DiscordSettings, "apiUrl">): Partial<RESTOptions> {
   // The library keeps a queue for each channel and interaction until it is swept.
-  return { api: apiUrl, handlerSweepInterval: 30_000 };
+  return { api: apiUrl, handlerSweepInterval: 30_000, makeRequest };
 }
+
+/** Over connections that are kept open. Uploads are left to the library. */
+const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
+  if (init.body && typeof init.body !== "string") return DefaultRestOptions.makeRequest(url, init);
+  const reply = await send(url, init as HttpRequest);
+  // Read here, so that the library's time limit covers the body too.
+  const text = await reply.text();
+  return {
+    ...reply,
+    statusText: STATUS_CODES[reply.status] ?? "",
+    json: async (): Promise<unknown> => JSON.parse(text),
+    arrayBuffer: async () => new TextEncoder().encode(text).buffer,
+  } as ResponseLike;
+};
 
 /** Discord's REST API. Every failure is a `DiscordError`, and a 429 is waited out. */
 export class Api {

@@ -1,4 +1,12 @@
-import { Client, type ClientOptions, GatewayIntentBits as Intent, Options } from "discord.js";
+import {
+  Client,
+  type ClientOptions,
+  GatewayDispatchEvents as Event,
+  type GatewayDispatchPayload,
+  type GatewayMessageCreateDispatchData,
+  GatewayIntentBits as Intent,
+  Options,
+} from "discord.js";
 import { restOptions } from "./api.ts";
 import type { Application } from "./application.ts";
 import type { DiscordSettings } from "./settings.ts";
@@ -6,11 +14,18 @@ import type { DiscordSettings } from "./settings.ts";
 const SWEEP_SECONDS = 60;
 const INTENTS = [Intent.Guilds, Intent.GuildMessages, Intent.DirectMessages];
 
+/** A private part of the library's `WebSocketManager`. */
+interface PacketHandler {
+  handlePacket(packet?: GatewayDispatchPayload, shard?: unknown): boolean;
+}
+
 export interface ClientParts {
   settings: DiscordSettings;
   application: Application;
   /** Whether a member is worth a place in the cache. */
   keepsMember: (server: string, user: string) => boolean;
+  /** Whether a message tells of its author what the cache should know and does not. */
+  bringsMember: (message: GatewayMessageCreateDispatchData) => boolean;
   ws: ClientOptions["ws"];
   /** Aborts when the bot stops. */
   signal: AbortSignal;
@@ -23,7 +38,7 @@ export interface ClientParts {
 export class BotClient extends Client {
   readonly #signal: AbortSignal;
 
-  constructor({ settings, application, keepsMember, ws, signal }: ClientParts) {
+  constructor({ settings, application, keepsMember, bringsMember, ws, signal }: ClientParts) {
     const { shardIds, shardCount } = settings;
     super({
       intents: application.readsContent ? [...INTENTS, Intent.MessageContent] : INTENTS,
@@ -60,6 +75,12 @@ export class BotClient extends Client {
     });
     this.rest.setToken(settings.token);
     this.#signal = signal;
+
+    // The library would build and throw away several objects for every message in every channel.
+    const manager = this.ws as unknown as PacketHandler;
+    const handle = manager.handlePacket.bind(manager);
+    manager.handlePacket = (packet, shard) =>
+      (packet?.t === Event.MessageCreate && !bringsMember(packet.d)) || handle(packet, shard);
   }
 
   /** A failed `login` calls it too, which would leave no client to try again with. */

@@ -67,8 +67,15 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
       onFailure: (err) => log.warn({ err }, "Discord is not answering. Trying again."),
     });
     const attached = Promise.withResolvers<void>();
-    const keepsMember = (server: string, user: string): boolean => atlas.keeps(server, user);
-    const opened = (gateway = new Gateway({ settings, application, keepsMember, log, signal, onFatal: fail }));
+    const opened: Gateway = (gateway = new Gateway({
+      settings,
+      application,
+      keepsMember: (server, user) => atlas.keeps(server, user),
+      bringsMember: (message) => atlas.isNews(message),
+      log,
+      signal,
+      onFatal: fail,
+    }));
     const api = new Api(opened.client.rest, fail);
     const atlas: Atlas = new Atlas(opened.client, api, application.botId);
     const bot = createBot(conversation, { api, atlas, application, signal, attached: attached.promise });

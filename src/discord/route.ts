@@ -63,6 +63,8 @@ export type Post = z.infer<typeof postSchema>;
 export type Route = z.infer<typeof routeSchema>;
 export type Brought = NonNullable<Route["brought"]>;
 
+const compiledSchema = z.compile(routeSchema);
+
 export function routeOf({ route }: Pick<Question, "route">): Route {
-  return routeSchema.parse(route);
+  return compiledSchema.parse(route);
 }

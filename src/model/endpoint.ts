@@ -7,6 +7,7 @@ import { defaultEffort, isLasting, mendFor, type Quirk } from "./quirks.ts";
 import { LiveText } from "./reply/live-text.ts";
 import { Markup } from "./reply/markup.ts";
 import { replyFrom } from "./reply/reply.ts";
+import { bodyOf } from "./request/body.ts";
 import { portableId } from "./request/history.ts";
 import { type Prompt, promptFor } from "./request/prompt.ts";
 import { withRetries } from "./retries.ts";
@@ -50,24 +51,29 @@ export class Endpoint {
     const target = { model: this.name, origin: this.#origin, isOpenAI: this.server.isOpenAI, stream };
     for (;;) {
       const prompt = promptFor(request, target, quirks);
-      const body = APIS[this.server.api].body(prompt);
+      const fields = APIS[this.server.api].fields(prompt);
       const live = new LiveText(request.stream);
       try {
-        const reply = await this.#ask(request, prompt, body, live);
+        const reply = await this.#ask(request, prompt, fields, live);
         live.settle(reply.message.text);
         this.#remember(quirks);
         return reply;
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         live.void();
-        const mend = mendFor(error, request, body, quirks);
+        const mend = mendFor(error, request, fields, quirks);
         if (!mend) throw error;
         quirks.add(mend);
       }
     }
   }
 
-  async #ask(request: ModelRequest, prompt: Prompt, body: object, live: LiveText): Promise<ModelReply> {
+  async #ask(
+    request: ModelRequest,
+    prompt: Prompt,
+    fields: Record<string, unknown>,
+    live: LiveText,
+  ): Promise<ModelReply> {
     const api = APIS[this.server.api];
     const mayBeThought = (): boolean => this.#beginsInThought !== "no" && !markup.hasThought && !reader.draft.reasoning;
     const markup: Markup = new Markup(
@@ -75,7 +81,7 @@ export class Endpoint {
       () => live.void(),
     );
     const reader = api.reader((text) => markup.push(text));
-    await this.server.post(api.path, body, reader, request.signal);
+    await this.server.post(api.path, bodyOf(api, prompt, fields), reader, request.signal);
     const { end, calls } = reader.draft;
     if (!end) throw new Failure("server_error", "The reply ended before it was complete.");
     markup.end(end === "length");

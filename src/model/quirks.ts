@@ -53,7 +53,7 @@ export function effortFor({ settings, tools }: ModelRequest, quirks: Quirks): Ef
   return effort;
 }
 
-/** A change that answers the server's complaint and has not been tried. `sent` is the body that it refused. */
+/** A change that answers the server's complaint and has not been tried. `sent` has the fields of the request that it refused. */
 export function mendFor(
   failure: Failure,
   request: ModelRequest,

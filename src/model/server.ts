@@ -80,7 +80,7 @@ export class Server {
     return models;
   }
 
-  post(path: string, body: object, receiver: Receiver, signal: AbortSignal): Promise<void> {
+  post(path: string, body: Uint8Array, receiver: Receiver, signal: AbortSignal): Promise<void> {
     return this.#exchange({ method: "post", path, body }, receiver, this.#timeoutMs, signal);
   }
 
@@ -106,7 +106,7 @@ export class Server {
   }
 
   async #exchange(
-    call: { method: "get" | "post"; path: string; body?: object },
+    call: { method: "get" | "post"; path: string; body?: Uint8Array },
     receiver: Receiver,
     timeoutMs: number,
     signal?: AbortSignal,

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { lull } from "../../src/agent/lull.ts";
 import { tool } from "../../src/agent/tool.ts";
 import { eventually, lastOf, setUp, storeUrl, untilAborted, visitOf } from "./support.ts";
 
@@ -16,7 +17,7 @@ test("the next start goes on from the last completed step, in order", async () =
   const [running, waiting] = [first.send("one"), first.send("two")];
   await eventually(() => expect(first.requests).toHaveLength(2));
   // A step is saved when the process next waits.
-  await new Promise(setImmediate);
+  await lull();
   await first.crash();
 
   const second = await setUp({ url, tools, script: (r) => lastOf(r).text.slice(-8) });

@@ -1,6 +1,6 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { lull } from "../../agent/lull.ts";
 import { usageSchema } from "../../agent/usage.ts";
 import type { Store, Table } from "../../store/table.ts";
 import type { Processes } from "../processes.ts";
@@ -17,8 +17,10 @@ const tallySchema = usageSchema.extend({
 });
 
 const daySchema = tallySchema.extend({
-  /** Today only. A member's account is split by server, and a server's by its heaviest members. */
-  parts: z.record(z.string(), tallySchema),
+  /** In a member's account, and today only: their use by server. */
+  servers: z.record(z.string(), tallySchema).optional(),
+  /** In a server's account, and today only: its heaviest members, with their tokens. */
+  heaviest: z.array(z.tuple([z.string(), z.number()])).optional(),
   /** The highest share of the limit that the owner was told of. */
   warned: z.number().optional(),
 });
@@ -34,16 +36,23 @@ export type Tally = z.infer<typeof tallySchema>;
 export type Day = z.infer<typeof daySchema>;
 export type Account = z.infer<typeof accountSchema>;
 
-interface Batch {
-  accounts: Map<string, Account>;
-  written: Promise<void>;
+interface Named {
+  name: string;
+  own: Account;
 }
 
-const FIELDS = tallySchema.keyof().options;
+export function addTo(tally: Tally, change: Partial<Tally>): void {
+  tally.runs += change.runs ?? 0;
+  tally.input += change.input ?? 0;
+  tally.cached += change.cached ?? 0;
+  tally.output += change.output ?? 0;
+  tally.cost += change.cost ?? 0;
+  tally.held += change.held ?? 0;
+}
 
 export function sumTallies(tallies: readonly (Partial<Tally> | undefined)[]): Tally {
   const sum: Tally = { runs: 0, input: 0, cached: 0, output: 0, cost: 0, held: 0 };
-  for (const tally of tallies) for (const field of FIELDS) sum[field] += tally?.[field] ?? 0;
+  for (const tally of tallies) if (tally) addTo(sum, tally);
   return sum;
 }
 
@@ -67,9 +76,9 @@ export function dayOf(account: Account, date: string): Day {
   const oldest = dateOf(Date.parse(date) - (DAYS_KEPT - 1) * DAY);
   for (const [earlier, day] of Object.entries(account.days)) {
     if (earlier < oldest) delete account.days[earlier];
-    else if (earlier < date) day.parts = {};
+    else if (earlier < date) day.servers = day.heaviest = undefined;
   }
-  return (account.days[date] = { ...sumTallies([]), parts: {} });
+  return (account.days[date] = sumTallies([]));
 }
 
 /**
@@ -80,7 +89,8 @@ export class Accounts {
   readonly #table: Table<Account>;
   readonly #processes: Processes;
   readonly #own: LRUCache<string, Account>;
-  #batch: Batch | undefined;
+  readonly #unsaved = new Map<string, Account>();
+  #saving: Promise<void> | undefined;
 
   constructor(store: Store, processes: Processes) {
     this.#table = store.table({ name: "usage", schema: accountSchema, ttlMs: DAYS_KEPT * DAY });
@@ -112,15 +122,22 @@ export class Accounts {
   }
 
   /** All that changes before the process next waits shares one write. */
-  save(accounts: readonly { name: string; own: Account }[]): Promise<void> {
-    const batch: Batch = (this.#batch ??= {
-      accounts: new Map(),
-      written: nextTurn().then(() => {
-        this.#batch = undefined;
-        return this.#table.setMany([...batch.accounts]);
-      }),
-    });
-    for (const { name, own } of accounts) batch.accounts.set(`${name}@${this.#processes.self}`, own);
-    return batch.written;
+  save(accounts: readonly Named[]): Promise<void> {
+    this.saveLater(accounts);
+    return (this.#saving ??= lull().then(() => {
+      const entries = [...this.#unsaved];
+      this.#unsaved.clear();
+      this.#saving = undefined;
+      return this.#table.setMany(entries);
+    }));
+  }
+
+  saveNow({ name, own }: Named): Promise<void> {
+    return this.#table.set(`${name}@${this.#processes.self}`, own);
+  }
+
+  /** They go with the next `save`. */
+  saveLater(accounts: readonly Named[]): void {
+    for (const { name, own } of accounts) this.#unsaved.set(`${name}@${this.#processes.self}`, own);
   }
 }

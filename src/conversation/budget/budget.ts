@@ -4,7 +4,17 @@ import type { Policy } from "../options.ts";
 import type { Refusal } from "../gate.ts";
 import { HOUR } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
-import { type Account, type Accounts, dateOf, dayOf, sumTallies, type Tally, tokensOf } from "./accounts.ts";
+import {
+  type Account,
+  type Accounts,
+  addTo,
+  dateOf,
+  type Day,
+  dayOf,
+  sumTallies,
+  type Tally,
+  tokensOf,
+} from "./accounts.ts";
 import { type Allowance, allowances, memberLimit, outOfRuns, outOfTokens, TOTAL } from "./limits.ts";
 import type { OwnerAlerts } from "./alerts.ts";
 
@@ -62,13 +72,18 @@ export class Budget {
     if (refusal) throw refusal;
 
     const now = Date.now();
-    const [{ own }] = books;
+    const [member, ...wider] = books;
+    const { own } = member;
     own.recent = own.recent.filter((start) => start > now - HOUR);
     if (memberLimit(this.#policy, visit, "runsPerHour") < Infinity) own.recent.push(now);
     post(books, visit, dateOf(now), { runs: 1 });
     try {
-      await this.#publish(books);
-      const outrun = this.#accounts.areShared && this.#refusal(visit, books, 1);
+      // Only a member has a limit on runs, so no other account need be written before the question.
+      this.#accounts.saveLater(wider);
+      await this.#accounts.saveNow(member);
+      if (!this.#accounts.areShared) return;
+      await this.#reread(books);
+      const outrun = this.#refusal(visit, books, 1);
       if (outrun) throw outrun;
     } catch (error) {
       if (own.recent.includes(now)) own.recent.splice(own.recent.indexOf(now), 1);
@@ -110,7 +125,8 @@ export class Budget {
   async #overdrawn(books: readonly Book[], date: string, hold: Hold): Promise<Book | undefined> {
     if (!this.#accounts.areShared) return undefined;
     try {
-      await this.#publish(books);
+      await this.#accounts.save(books);
+      await this.#reread(books);
     } catch (error) {
       await hold.settle({});
       throw error;
@@ -161,17 +177,14 @@ export class Budget {
   }
 
   async #open(visit: Visit): Promise<[Book, ...Book[]]> {
-    const books = allowances(this.#policy, visit).map(async (allowance) => ({
-      ...allowance,
-      others: await this.#accounts.ofPeers(allowance.name),
-      own: await this.#accounts.own(allowance.name),
-    }));
-    return (await Promise.all(books)) as [Book, ...Book[]];
+    const books: Book[] = [];
+    for (const { name, whose, tokens } of allowances(this.#policy, visit))
+      books.push({ name, whose, tokens, own: await this.#accounts.own(name), others: [] });
+    if (this.#accounts.areShared) await this.#reread(books);
+    return books as [Book, ...Book[]];
   }
 
-  async #publish(books: readonly Book[]): Promise<void> {
-    await this.#accounts.save(books);
-    if (!this.#accounts.areShared) return;
+  async #reread(books: readonly Book[]): Promise<void> {
     await Promise.all(books.map(async (book) => (book.others = await this.#accounts.ofPeers(book.name))));
   }
 }
@@ -188,14 +201,22 @@ function room(book: Book, date: string): number {
 
 function post(books: readonly Book[], { asker, place }: Visit, date: string, change: Partial<Tally>): void {
   const days = books.map(({ own }) => dayOf(own, date));
-  for (const day of days) Object.assign(day, sumTallies([day, change]));
+  for (const day of days) addTo(day, change);
   const [member, server] = days;
   if (place.server === undefined || !member || !server) return;
+  const here = ((member.servers ??= {})[place.server] ??= sumTallies([]));
+  addTo(here, change);
+  rank(server, asker.id, tokensOf(here));
+}
 
-  // The member's account has their exact figure here, so one who drops off the server's list comes back whole.
-  server.parts[asker.id] = member.parts[place.server] = sumTallies([member.parts[place.server], change]);
-  const listed = Object.entries(server.parts);
-  if (listed.length <= MEMBERS_LISTED) return;
-  const [lightest] = listed.reduce((a, b) => (tokensOf(b[1]) < tokensOf(a[1]) ? b : a));
-  delete server.parts[lightest];
+/** A member's own account has their exact figure, so one who drops off the server's list comes back whole. */
+function rank(server: Day, member: string, tokens: number): void {
+  const heaviest = (server.heaviest ??= []);
+  const listed = heaviest.find(([id]) => id === member);
+  if (listed) listed[1] = tokens;
+  else if (heaviest.length < MEMBERS_LISTED) heaviest.push([member, tokens]);
+  else {
+    const lightest = heaviest.reduce((a, b) => (b[1] < a[1] ? b : a));
+    if (lightest[1] < tokens) heaviest[heaviest.indexOf(lightest)] = [member, tokens];
+  }
 }

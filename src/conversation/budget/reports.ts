@@ -43,9 +43,14 @@ export class UsageReports {
   /** `members` are today's heaviest, heaviest first. */
   async ofServer(server: string): Promise<UsageReport & { members: (Figures & { id: string })[] }> {
     const accounts = await this.#accounts.all(serverAccount(server));
-    const parts = accounts.map(({ days }) => days[dateOf(Date.now())]?.parts ?? {});
-    const ids = [...new Set(parts.flatMap((part) => Object.keys(part)))];
-    const members = ids.map((id) => ({ id, ...this.#figures(parts.map((part) => part[id])) }));
+    const today = dateOf(Date.now());
+    const ids = new Set(accounts.flatMap(({ days }) => days[today]?.heaviest ?? []).map(([id]) => id));
+    const members = await Promise.all(
+      Array.from(ids, async (id) => {
+        const theirs = await this.#accounts.all(memberAccount(id));
+        return { id, ...this.#figures(theirs.map(({ days }) => days[today]?.servers?.[server])) };
+      }),
+    );
     return {
       days: this.#days(accounts),
       tokensPerDay: this.#policy.limits.serverTokensPerDay || Infinity,

@@ -17,7 +17,7 @@ export class Ledger {
   readonly #pages: Table<Entry[]>;
 
   constructor(store: Store) {
-    this.#pages = store.table({ name: "ledger", schema: z.array(entrySchema), ttlMs: 30 * DAY });
+    this.#pages = store.table({ name: "ledger", schema: z.array(entrySchema), ttlMs: 30 * DAY, cacheBytes: 500_000 });
   }
 
   /** A full page is written before the record that counts it, so a crash between the two only writes it again. */

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { messageSchema } from "../../agent/transcript.ts";
+import { immutable } from "../../store/immutable.ts";
 
 /** What a run drew on. It holds ids alone, and says what must go when a message is deleted or a member erased. */
-export const entrySchema = z.object({
+const entryFields = z.object({
   /** The question's id, which is also its trace's. */
   id: z.string(),
   /** When it was admitted, and when recorded. */
@@ -16,8 +17,10 @@ export const entrySchema = z.object({
   remembered: z.boolean(),
 });
 
+export const entrySchema = immutable(entryFields);
+
 /** A question with all that followed it. History is only ever cut between exchanges, so calls keep their results. */
-const exchangeSchema = entrySchema.extend({
+const exchangeSchema = entryFields.extend({
   messages: z.array(messageSchema),
   tokens: z.number(),
   /** The result of a command that used no model. */
@@ -34,8 +37,8 @@ const summarySchema = z.object({
 
 /** All that is kept of a channel. */
 export const historySchema = z.object({
-  summary: summarySchema.optional(),
-  exchanges: z.array(exchangeSchema),
+  summary: immutable(summarySchema).optional(),
+  exchanges: z.array(immutable(exchangeSchema)),
   clearedAt: z.number(),
   /** The newest ledger entries. Older ones are in numbered pages, of which there are `pages`. */
   entries: z.array(entrySchema),

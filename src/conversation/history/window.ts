@@ -1,6 +1,7 @@
+import { remembered } from "../../agent/remembered.ts";
 import type { Message } from "../../agent/transcript.ts";
 import { estimateMessages } from "../../agent/usage.ts";
-import type { Exchange, History } from "./record.ts";
+import type { Exchange, History, Summary } from "./record.ts";
 
 const RECENT_EXCHANGES = 10;
 /** The most of a history that stays word for word when the rest is summarised. */
@@ -16,12 +17,17 @@ export function newest(exchanges: readonly Exchange[], tokens: number): Exchange
   return exchanges.slice(exchanges.findLastIndex((exchange) => (left -= exchange.tokens) < 0) + 1);
 }
 
+/** A summary is made of members' words, so it gets no more authority than they have. */
+const asMessage = remembered(({ text }: Summary): Message => ({
+  role: "user",
+  text: `[Summary of earlier messages]\n${text}`,
+}));
+
 /** What the model reads of a history, within `tokens`: the summary if it fits, then the newest whole exchanges. */
 export function windowOf({ summary, exchanges }: Pick<History, "summary" | "exchanges">, tokens: number): Message[] {
-  // The summary is made of members' words, so it gets no more authority than they have.
-  const lead: Message[] = summary ? [{ role: "user", text: `[Summary of earlier messages]\n${summary.text}` }] : [];
+  const lead = summary ? [asMessage(summary)] : [];
   const left = tokens - estimateMessages(lead);
-  return left < 0 ? [] : [...lead, ...newest(exchanges, left).flatMap(({ messages }) => messages)];
+  return left < 0 ? [] : lead.concat(...newest(exchanges, left).map(({ messages }) => messages));
 }
 
 /**

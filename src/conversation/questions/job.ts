@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lull } from "../../agent/lull.ts";
 import { runStateSchema } from "../../agent/state.ts";
 import { spanSchema } from "../../agent/trace.ts";
 import type { Table } from "../../store/table.ts";
@@ -65,7 +66,7 @@ export class Job implements Ticket {
   expiry: NodeJS.Timeout | undefined;
   readonly #table: Table<Saved>;
   #controller = new AbortController();
-  #dueSave: NodeJS.Immediate | undefined;
+  #isSaveDue = false;
 
   constructor(saved: Saved, surface: Surface, table: Table<Saved>, isRecovered: boolean) {
     this.saved = saved;
@@ -105,12 +106,12 @@ export class Job implements Ticket {
 
   /** Saves as soon as the process next waits, so the write overlaps the next call, and quick steps share one. */
   saveSoon(onError: (error: unknown) => void): void {
-    this.#dueSave ??= setImmediate(() => void this.save().catch(onError));
+    this.#isSaveDue = true;
+    void lull().then(() => (this.#isSaveDue ? this.save().catch(onError) : undefined));
   }
 
   async save(): Promise<void> {
-    clearImmediate(this.#dueSave);
-    this.#dueSave = undefined;
+    this.#isSaveDue = false;
     if (this.interruption === "withdrawn") return;
     this.mayBeStored = true;
     await this.#table.set(this.question.id, this.saved);

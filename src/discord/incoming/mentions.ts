@@ -75,7 +75,10 @@ async function visitOf(bot: Bot, { message, serverId }: Mention): Promise<Visit 
   if (serverId === undefined) return visitInDm(bot, user, channel);
   const where = await bot.atlas.locate(serverId, channel);
   const member = await bot.membership.member(where.guild, user.id, message.member?.roles);
-  return member && visitOfMember(bot, where, member, nameOf(user, member.nickname));
+  // A cached member's nickname may be out of date.
+  return (
+    member && visitOfMember(bot, where, member, nameOf(user, message.member ? message.member.nick : member.nickname))
+  );
 }
 
 function broughtBy(reader: Reader, { message, forward }: Mention, visit: Visit, text: string): Brought {

@@ -4,6 +4,7 @@ import {
   RESTJSONErrorCodes as Code,
   Events,
   GatewayDispatchEvents,
+  type GatewayMessageCreateDispatchData,
   type GatewayReadyDispatchData,
   type Guild,
   type GuildBasedChannel,
@@ -77,7 +78,7 @@ export class Atlas {
     );
   }
 
-  /** Call it before the client handles a thread's message, which moves the thread's `lastMessageId`. */
+  /** Call it at each message of a thread, before the client may move the thread's `lastMessageId`. */
   notesOn(thread: AnyThreadChannel): ThreadNotes {
     const last = thread.lastMessageId ?? undefined;
     const notes = this.#notes.get(thread) ?? { lastUnread: last, mayHaveStarter: last !== undefined };
@@ -92,6 +93,13 @@ export class Atlas {
 
   keeps(server: string, user: string): boolean {
     return this.#askers.has(`${server} ${user}`);
+  }
+
+  /** Whether a message is by a member who is kept, and whom the cache lacks or has with other roles. */
+  isNews({ guild_id: serverId = "", author: { id }, member }: GatewayMessageCreateDispatchData): boolean {
+    if (!member || !(id === this.#botId || this.keeps(serverId, id))) return false;
+    const server = this.peek(serverId);
+    return !server || !this.peekMember(server, { id, roles: member.roles });
   }
 
   /** The client would keep a server that the bot left between two sessions, and ignore its coming back. */

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { ToolSpec } from "../../agent/model.ts";
 import type { Usage } from "../../agent/usage.ts";
+import type { SentMessage } from "../request/history.ts";
 import type { Prompt } from "../request/prompt.ts";
 import type { Receiver } from "../server.ts";
 
@@ -26,9 +28,20 @@ export interface Reader extends Receiver {
   state(hasCalls: boolean): unknown;
 }
 
+/** All that the form of a message may depend on, besides its neighbours. */
+export type Ways = Pick<Prompt, "model" | "quirks">;
+
 export interface Api {
   readonly path: string;
-  body(prompt: Prompt): Record<string, unknown>;
+  /** The name of the request's list of messages. */
+  readonly transcript: string;
+  /** All of a request but that list and its tools. */
+  fields(prompt: Prompt): Record<string, unknown>;
+  /** What the list begins with. */
+  opening(prompt: Prompt): object[];
+  /** A stretch of the list. */
+  items(messages: readonly SentMessage[], ways: Ways, isLast: boolean): object[];
+  tool(tool: ToolSpec): object;
   /** `onText` gets the content as it comes, with any markup still in it. */
   reader(onText: (text: string) => void): Reader;
 }

@@ -1,7 +1,7 @@
 import type { ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import type { SentMessage, SentReply } from "../request/history.ts";
-import { dataUrl, type Prompt } from "../request/prompt.ts";
-import type { Api } from "./api.ts";
+import { dataUrl } from "../request/prompt.ts";
+import type { Api, Ways } from "./api.ts";
 import { ChatReader, chatStateSchema } from "./chat-reader.ts";
 
 /** Google's stated stand-in for the signature of a call that another model made. */
@@ -10,26 +10,13 @@ const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_vali
 export const chat: Api = {
   path: "/chat/completions",
   reader: (onText) => new ChatReader(onText),
-  body(prompt) {
-    const { instructions, breakpoint, messages, tools, format, stream, quirks } = prompt;
-    const asked = messages.findLastIndex(({ role }) => role === "user");
-    const system = breakpoint
-      ? [{ type: "text", text: instructions, prompt_cache_breakpoint: breakpoint }]
-      : instructions;
+  transcript: "messages",
+  fields(prompt) {
+    const { format, stream, quirks } = prompt;
     // OpenAI's reasoning models refuse the old name. Ollama ignores the new one, and Mistral refuses it.
     const limit = prompt.isOpenAI === quirks.has("other_token_limit") ? "max_tokens" : "max_completion_tokens";
     return {
       model: prompt.model,
-      messages: [
-        ...(instructions ? [{ role: "system", content: system }] : []),
-        ...messages.map((message, at) => toChat(message, prompt, at > asked)),
-      ],
-      tools: tools.length
-        ? tools.map(({ name, description, parameters }) => ({
-            type: "function",
-            function: { name, description, parameters },
-          }))
-        : undefined,
       response_format: format && { type: "json_schema", json_schema: format },
       temperature: prompt.temperature,
       top_p: prompt.topP,
@@ -39,12 +26,21 @@ export const chat: Api = {
       stream_options: stream && !quirks.has("no_stream_options") ? { include_usage: true } : undefined,
     };
   },
+  opening({ instructions: text, breakpoint }) {
+    const content = breakpoint ? [{ type: "text", text, prompt_cache_breakpoint: breakpoint }] : text;
+    return text ? [{ role: "system", content }] : [];
+  },
+  items(messages, ways, isLast) {
+    const asked = isLast ? messages.findLastIndex(({ role }) => role === "user") : Infinity;
+    return messages.map((message, at) => toChat(message, ways, at > asked));
+  },
+  tool: ({ name, description, parameters }) => ({ type: "function", function: { name, description, parameters } }),
 };
 
-function toChat(message: SentMessage, prompt: Prompt, isCurrent: boolean): ChatCompletionMessageParam {
+function toChat(message: SentMessage, ways: Ways, isCurrent: boolean): ChatCompletionMessageParam {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
   if (message.role === "assistant")
-    return message.calls.length ? withCalls(message, prompt, isCurrent) : { role: "assistant", content: message.text };
+    return message.calls.length ? withCalls(message, ways, isCurrent) : { role: "assistant", content: message.text };
   if (!message.pictures?.length) return { role: "user", content: message.text };
   const pictures = message.pictures.map((each) => ({ type: "image_url" as const, image_url: { url: dataUrl(each) } }));
   return { role: "user", content: message.text ? [{ type: "text", text: message.text }, ...pictures] : pictures };
@@ -52,7 +48,7 @@ function toChat(message: SentMessage, prompt: Prompt, isCurrent: boolean): ChatC
 
 function withCalls(
   { text, calls, state }: SentReply,
-  { model, quirks }: Prompt,
+  { model, quirks }: Ways,
   isCurrent: boolean,
 ): ChatCompletionMessageParam {
   const { extras, ...fields } = (state ? chatStateSchema.safeParse(state).data : undefined) ?? {};

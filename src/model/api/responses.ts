@@ -9,29 +9,13 @@ const LOWEST_OUTPUT_LIMIT = 16;
 export const responses: Api = {
   path: "/responses",
   reader: (onText) => new ResponsesReader(onText),
-  body(prompt) {
-    const { instructions, breakpoint, tools, format, reasoningEffort, maxOutputTokens } = prompt;
-    // The `instructions` field cannot carry a breakpoint.
-    const marked = breakpoint && instructions;
-    const opening = {
-      role: "developer",
-      content: [{ type: "input_text", text: instructions, prompt_cache_breakpoint: breakpoint }],
-    };
+  transcript: "input",
+  fields(prompt) {
+    const { instructions, breakpoint, format, reasoningEffort, maxOutputTokens } = prompt;
     return {
       model: prompt.model,
       store: false,
-      instructions: marked ? undefined : instructions || undefined,
-      input: [...(marked ? [opening] : []), ...prompt.messages.flatMap(toItems)],
-      // Without `strict: false` the model fills in every optional argument.
-      tools: tools.length
-        ? tools.map(({ name, description, parameters }) => ({
-            type: "function",
-            name,
-            description,
-            parameters,
-            strict: false,
-          }))
-        : undefined,
+      instructions: breakpoint ? undefined : instructions || undefined,
       text: format && { format: { type: "json_schema", ...format } },
       temperature: prompt.temperature,
       top_p: prompt.topP,
@@ -40,6 +24,14 @@ export const responses: Api = {
       stream: prompt.stream || undefined,
     };
   },
+  // The `instructions` field cannot carry a breakpoint.
+  opening: ({ instructions: text, breakpoint }) =>
+    breakpoint && text
+      ? [{ role: "developer", content: [{ type: "input_text", text, prompt_cache_breakpoint: breakpoint }] }]
+      : [],
+  items: (messages) => messages.flatMap(toItems),
+  // Without `strict: false` the model fills in every optional argument.
+  tool: ({ name, description, parameters }) => ({ type: "function", name, description, parameters, strict: false }),
 };
 
 function toItems(message: SentMessage): object[] {

@@ -1,10 +1,9 @@
-import { randomUUID } from "node:crypto";
 import type { ModelReply, ModelRequest } from "../../agent/model.ts";
 import type { AssistantMessage, ToolCall } from "../../agent/transcript.ts";
 import { estimateMessages, estimateRequest } from "../../agent/usage.ts";
 import type { Draft, DraftCall, Reader } from "../api/api.ts";
 import { parseJson } from "../json.ts";
-import { isBlind, type Kept, portableId } from "../request/history.ts";
+import { isBlind, type Kept, randomId } from "../request/history.ts";
 import type { Prompt } from "../request/prompt.ts";
 import { Markup } from "./markup.ts";
 import { bareCalls, markedCalls, unfenced } from "./written-calls.ts";
@@ -66,7 +65,7 @@ function sortOut(
 
 /** Servers' ids can be empty or repeat, and approvals go by id, so each call gets a fresh one. */
 function toCall(call: DraftCall, endedEarly: boolean): ToolCall {
-  const id = portableId(randomUUID());
+  const id = randomId();
   const name = call.name
     .split("<|")[0]!
     .replace(/^functions\./, "")

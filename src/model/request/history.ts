@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomInt } from "node:crypto";
 import { z } from "zod";
 import type { AssistantMessage, Message, ToolCall, UserMessage } from "../../agent/transcript.ts";
 import { isObject, parseJson } from "../json.ts";
@@ -25,6 +25,10 @@ export function portableId(seed: string): string {
   return hash("sha256", seed, "base64").replaceAll(/[+/]/g, "").slice(0, 9);
 }
 
+export function randomId(): string {
+  return randomInt(36 ** 8, 36 ** 9).toString(36);
+}
+
 export function isBlind(quirks: Quirks): boolean {
   return quirks.has("no_vision") || quirks.has("bad_picture");
 }
@@ -32,11 +36,16 @@ export function isBlind(quirks: Quirks): boolean {
 /**
  * The transcript in the shape that the strictest server wants: it opens with a user, roles alternate, and ids, names
  * and arguments are legal. A message's form depends on none after its neighbour, which keeps the prompt cache warm.
+ * `taken` has the ids of the request's earlier calls, and gets these calls' too.
  */
-export function historyFor(messages: readonly Message[], origin: string, quirks: Quirks): SentMessage[] {
+export function historyFor(
+  messages: readonly Message[],
+  origin: string,
+  quirks: Quirks,
+  taken: Set<string>,
+): SentMessage[] {
   const history: SentMessage[] = [];
   const sentIds = new Map<string, string>();
-  const taken = new Set<string>();
 
   function sendable(call: ToolCall, ownId: string | undefined): ToolCall {
     let id = ownId || (PORTABLE_ID.test(call.id) ? call.id : portableId(call.id));
@@ -59,9 +68,13 @@ export function historyFor(messages: readonly Message[], origin: string, quirks:
       append(history, { role: "assistant", text: message.text, calls, state: kept?.state });
     }
   }
-  // Servers refuse a prompt that ends with the assistant, or take it for a reply to complete.
-  if ((history.at(-1)?.role ?? "assistant") === "assistant") history.push({ role: "user", text: "(Continue.)" });
   return history;
+}
+
+/** Servers refuse a prompt that ends with the assistant, or take it for a reply to complete. */
+export function withQuestionLast(history: SentMessage[]): SentMessage[] {
+  const isOpen = (history.at(-1)?.role ?? "assistant") !== "assistant";
+  return isOpen ? history : [...history, { role: "user", text: "(Continue.)" }];
 }
 
 function append(history: SentMessage[], next: UserMessage | SentReply): void {

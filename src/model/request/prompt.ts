@@ -1,7 +1,7 @@
 import type { JsonSchema, ModelRequest, ModelSettings, ToolSpec } from "../../agent/model.ts";
-import type { Picture } from "../../agent/transcript.ts";
+import type { Message, Picture } from "../../agent/transcript.ts";
 import { effortFor, type Quirks, RECENT_GPT } from "../quirks.ts";
-import { callsAsText, historyFor, type SentMessage } from "./history.ts";
+import { callsAsText } from "./history.ts";
 import { toolsFor } from "./schemas.ts";
 
 /** Who is asked. */
@@ -18,7 +18,7 @@ export interface Prompt extends Target, ModelSettings {
   instructions: string;
   /** Marks the end of the instructions as a prefix that every conversation shares. */
   breakpoint: { mode: "explicit" } | undefined;
-  messages: SentMessage[];
+  messages: readonly Message[];
   tools: readonly ToolSpec[];
   format: { name: string; schema: JsonSchema; strict: false } | undefined;
   quirks: Quirks;
@@ -44,7 +44,7 @@ export function promptFor(request: ModelRequest, target: Target, quirks: Quirks)
     stream: target.stream && !quirks.has("no_stream"),
     instructions: instructions.filter(Boolean).join("\n\n"),
     breakpoint: RECENT_GPT.test(target.model) && !quirks.has("no_cache_breakpoint") ? { mode: "explicit" } : undefined,
-    messages: historyFor(inWords ? callsAsText(request.messages) : request.messages, target.origin, quirks),
+    messages: inWords ? callsAsText(request.messages) : request.messages,
     tools: toolsFor(tools, quirks),
     format: enforced ? { name: "answer", schema, strict: false } : undefined,
     temperature: quirks.has("no_temperature") ? undefined : settings.temperature,
