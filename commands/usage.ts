@@ -3,7 +3,7 @@ import type { Command } from "../src/discord/command.ts";
 import type { Kit } from "./kit.ts";
 import { count, say } from "./shared/text.ts";
 
-const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
+const DOLLARS = { style: "currency", currency: "USD", maximumFractionDigits: 4 } as const;
 
 export default {
   data: { name: "usage", description: "Your use and your limits. Managers also see the server's" },
@@ -41,6 +41,9 @@ function outOf(used: number, limit: number, noun: string): string {
 
 function inWords({ runs, tokens, cached, cost }: Figures): string {
   const ofWhich = cached > 0 ? ` (${cached.toLocaleString("en-US")} cached)` : "";
-  const price = cost === undefined ? "" : `, ${cost > 0 && cost < 0.0001 ? "under $0.0001" : DOLLARS.format(cost)}`;
+  const price =
+    cost === undefined
+      ? ""
+      : `, ${cost > 0 && cost < 0.0001 ? "under $0.0001" : cost.toLocaleString("en-US", DOLLARS)}`;
   return `${count(runs, "question")}, ${count(tokens, "token")}${ofWhich}${price}`;
 }

@@ -13,7 +13,7 @@ import { startOpenMeteo } from "./support/open-meteo.ts";
 const FRAGMENT = `import { z } from "zod";
 declare const store: import("../dist/src/store/index.js").Store;
 `;
-const LOAD_CONFIG = `await (await import(${JSON.stringify(join(ROOT, "dist/src/cli/config-file.js"))})).loadConfig();`;
+const LOAD_CONFIG = `await (await import(${JSON.stringify(join(ROOT, "src/cli/config-file.ts"))})).loadConfig();`;
 const LOCAL_SERVER = /http:\/\/(localhost|127\.0\.0\.1):\d+\/v1/g;
 
 const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];

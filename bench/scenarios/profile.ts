@@ -1,4 +1,4 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,6 +11,16 @@ import { sizes, THREADS } from "./load.ts";
 type Frame = Profiler.ProfileNode["callFrame"];
 
 const ROOT = new URL("../..", import.meta.url).href;
+
+const chunks = new Map<string, string[]>();
+
+/** A frame in the build, under the path that heads its code there. */
+function inSource(frame: Frame): Frame {
+  if (!frame.url.startsWith(`${ROOT}dist/`)) return frame;
+  if (!chunks.has(frame.url)) chunks.set(frame.url, readFileSync(new URL(frame.url), "utf8").split("\n"));
+  const heading = chunks.get(frame.url)!.findLast((line, at) => at < frame.lineNumber && line.startsWith("//#region"));
+  return { ...frame, url: heading?.split(" ")[1] ?? frame.url };
+}
 
 /** A run of its own, since the profiler slows what it watches. */
 export async function run({ quick }: Options): Promise<void> {
@@ -27,7 +37,7 @@ export async function run({ quick }: Options): Promise<void> {
   writeFileSync(path, JSON.stringify(profile));
   paragraph(`Errand's main thread over ${measured} answers of the load scenario. Chrome's DevTools open ${path}`);
 
-  const frames = new Map(profile.nodes.map(({ id, callFrame }) => [id, callFrame]));
+  const frames = new Map(profile.nodes.map(({ id, callFrame }) => [id, inSource(callFrame)]));
   const busy = profile
     .samples!.map((id, at) => ({ frame: frames.get(id)!, ms: (profile.timeDeltas![at + 1] ?? 0) / 1000 }))
     .filter(({ frame }) => frame.functionName !== "(idle)");
@@ -42,8 +52,8 @@ export async function run({ quick }: Options): Promise<void> {
       groups.slice(0, count).map(({ name, ms }) => [name, show(ms / measured, 3), `${show((100 * ms) / total, 1)}%`]),
     );
   }
-  top("Function", 30, ({ functionName, url, lineNumber }) =>
-    `\`${functionName || "(anonymous)"}\` ${url && `${url.replace(ROOT, "")}:${lineNumber + 1}`}`.trim(),
+  top("Function", 30, ({ functionName, url }) =>
+    `\`${functionName || "(anonymous)"}\` ${url.replace(ROOT, "")}`.trim(),
   );
   top("Package or folder", 15, ({ url }) => {
     const part = /.*node_modules\/((?:@[^/]+\/)?[^/]+)|(src\/[^/]+)|^(node:(?:internal\/(?:deps\/)?)?[^/]+)/.exec(url);

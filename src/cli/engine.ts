@@ -1,4 +1,6 @@
+import { flushCompileCache } from "node:module";
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
 /** Room for the garbage of several answers. Left alone, V8 takes up to 128 MB for this on a large machine. */
 const YOUNG_SPACE_BYTES = 8 * 2 ** 20;
@@ -18,11 +20,25 @@ const FLAGS = [
 ];
 
 /**
- * Fits V8 to a long-lived bot, with the flags that it still heeds once it is running. The young space's size is not one
- * of those, so its growth is turned off while it is large enough, and on again after V8 has shrunk it.
+ * Fits V8 to a long-lived bot, with the flags that it still heeds once it is running. Call it when the code is loaded:
+ * V8 takes cached code, Node's own too, only under the flags that it was made with.
  */
 export function tuneEngine(): void {
+  flushCompileCache();
   for (const flag of FLAGS) setFlagsFromString(flag);
+  shrinkHeap();
+  boundYoungSpace();
+}
+
+/** Loading has grown the young space to its largest, and a busy bot would never be given a chance to return it. */
+function shrinkHeap(): void {
+  setFlagsFromString("--expose-gc");
+  (runInNewContext("gc") as NodeJS.GCFunction)({ type: "major", execution: "sync", flavor: "last-resort" });
+  setFlagsFromString("--no-expose-gc");
+}
+
+/** Its size cannot be set any more, so its growth is turned off while it is large enough, and on again after V8 has shrunk it. */
+function boundYoungSpace(): void {
   let growth = 2;
   const review = (): void => {
     const size = getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space")?.space_size ?? 0;

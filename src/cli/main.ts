@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { messageOf } from "../agent/text.ts";
-import { tuneEngine } from "./engine.ts";
 
 interface Subcommand {
   usage: string;
@@ -67,10 +66,8 @@ async function dispatch(name: string, args: string[]): Promise<number> {
 }
 
 async function start(args: string[]): Promise<number> {
-  const { readVariables } = await import("./settings.ts");
-  // By now the young space has grown enough, and the rest of the code would grow it much further.
-  tuneEngine();
   if (args.length === 0 && process.stdin.isTTY && process.stdout.isTTY) {
+    const { readVariables } = await import("./settings.ts");
     const { DISCORD_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = readVariables().values;
     const isConfigured = DISCORD_TOKEN ?? OPENAI_API_KEY ?? OPENAI_BASE_URL;
     const status = isConfigured ? 0 : await (await import("./setup/index.ts")).offer();

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lazy } from "../agent/lazy.ts";
 import type { Question } from "../conversation/surface.ts";
 
 export const SURFACE = "discord";
@@ -63,8 +64,8 @@ export type Post = z.infer<typeof postSchema>;
 export type Route = z.infer<typeof routeSchema>;
 export type Brought = NonNullable<Route["brought"]>;
 
-const compiledSchema = z.compile(routeSchema);
+const compiledSchema = lazy(() => z.compile(routeSchema));
 
 export function routeOf({ route }: Pick<Question, "route">): Route {
-  return compiledSchema.parse(route);
+  return compiledSchema().parse(route);
 }

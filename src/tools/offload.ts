@@ -25,7 +25,7 @@ async function startPool(): Promise<Pool> {
   const [{ Piscina }, { default: Queue }] = await Promise.all([import("piscina"), import("p-queue")]);
   const threads = new Piscina({
     // The extension is .ts in a checkout and .js once built.
-    filename: new URL(`offload-jobs${extname(import.meta.url)}`, import.meta.url).href,
+    filename: new URL(`../tools/offload-jobs${extname(import.meta.url)}`, import.meta.url).href,
     minThreads: 0,
     maxThreads: THREADS,
     idleTimeout: IDLE_MS,

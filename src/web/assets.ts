@@ -3,7 +3,7 @@ import module from "node:module";
 import { extname } from "node:path";
 import { getMimeType } from "hono/utils/mime";
 
-const PAGE = new URL("page/", import.meta.url);
+const PAGE = new URL("../web/page/", import.meta.url);
 const IS_FROM_SOURCES = import.meta.url.endsWith(".ts");
 
 /** One of the page's files, or `undefined` if it has none of that name. */

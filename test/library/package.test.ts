@@ -19,14 +19,17 @@ async function program(code, { env = {}, files = {} } = {}) {
 test("a run loads no Discord, store, web or OpenTelemetry code", async () => {
   using project = createProject({
     "main.js": `import { registerHooks } from "node:module";
-      registerHooks({ load: (url, context, next) => (console.error(url), next(url, context)) });
+      import { readFileSync } from "node:fs";
+      // The build heads each source's code with its path.
+      const sourcesIn = (url) => url.includes("/dist/src/") ? readFileSync(new URL(url), "utf8").match(/#region .*/g) : [];
+      registerHooks({ load: (url, context, next) => (console.error(url, ...(sourcesIn(url) ?? [])), next(url, context)) });
       const { Agent, builtInTools, run } = await import("errand-bot");
       builtInTools();
       ${HELLO}`,
   });
   const { stdout, stderr: loaded } = await project.node(["main.js"], { env: { OPENAI_BASE_URL: model.url } });
   expect(stdout).toBe("OK.\n");
-  expect(loaded).toMatch(/dist\/src\/agent\/loop\.js[^]*node_modules\/openai\//);
+  expect(loaded).toMatch(/src\/agent\/loop\.ts[^]*node_modules\/openai\//);
   expect(loaded).not.toMatch(/src\/(discord|store|web|conversation|cli)\/|sqlite/);
   expect(loaded).not.toMatch(/node_modules\/@?(discord|keyv|hono|pino|opentelemetry|mathjs|resvg)/);
 });

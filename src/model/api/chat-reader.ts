@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lazy } from "../../agent/lazy.ts";
 import { parseJson } from "../json.ts";
 import { ReportedError } from "../server.ts";
 import { argumentText, count, type Draft, type DraftCall, type Reader, text } from "./api.ts";
@@ -20,29 +21,31 @@ const deltaSchema = z.object({
   function_call: functionSchema.nullish(),
 });
 
-const chunkSchema = z.compile(
-  z.object({
-    choices: z
-      .array(
-        z.object({
-          message: deltaSchema.nullish(),
-          delta: deltaSchema.nullish(),
-          finish_reason: text,
-          native_finish_reason: text,
-          error: anything,
-        }),
-      )
-      .nullish(),
-    usage: z
-      .object({
-        prompt_tokens: count,
-        completion_tokens: count,
-        total_tokens: count,
-        prompt_cache_hit_tokens: count,
-        prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
-      })
-      .nullish(),
-  }),
+const chunkSchema = lazy(() =>
+  z.compile(
+    z.object({
+      choices: z
+        .array(
+          z.object({
+            message: deltaSchema.nullish(),
+            delta: deltaSchema.nullish(),
+            finish_reason: text,
+            native_finish_reason: text,
+            error: anything,
+          }),
+        )
+        .nullish(),
+      usage: z
+        .object({
+          prompt_tokens: count,
+          completion_tokens: count,
+          total_tokens: count,
+          prompt_cache_hit_tokens: count,
+          prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
+        })
+        .nullish(),
+    }),
+  ),
 );
 
 /** Fields of an assistant message, and in `extras` each call's `extra_content`. */
@@ -86,7 +89,7 @@ export class ChatReader implements Reader {
 
   /** Says whether the chunk held a choice. */
   #read(chunk: unknown, isWhole: boolean): boolean {
-    const { choices, usage } = chunkSchema.parse(chunk);
+    const { choices, usage } = chunkSchema().parse(chunk);
     if (usage?.prompt_tokens)
       this.draft.usage = {
         input: usage.prompt_tokens,
