@@ -32,7 +32,10 @@ export interface HttpReply {
 }
 
 /** Like `fetch`, without the streams that make that slow. It resolves at the reply's headers, and follows no redirect. */
-export function send(url: string, { method, headers, body, signal }: HttpRequest): Promise<HttpReply> {
+export function send(
+  { origin, pathname, search }: URL,
+  { method, headers, body, signal }: HttpRequest,
+): Promise<HttpReply> {
   const reply = Promise.withResolvers<HttpReply>();
   const whole = Promise.withResolvers<Buffer[]>();
   const chunks: Buffer[] = [];
@@ -49,7 +52,6 @@ export function send(url: string, { method, headers, body, signal }: HttpRequest
   whole.promise.catch(() => {});
   signal?.addEventListener("abort", onAbort);
 
-  const { origin, pathname, search } = new URL(url);
   dispatcher.dispatch(
     { origin, path: pathname + search, method: method as Dispatcher.HttpMethod, headers, body },
     {

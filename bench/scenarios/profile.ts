@@ -18,7 +18,7 @@ const chunks = new Map<string, string[]>();
 function inSource(frame: Frame): Frame {
   if (!frame.url.startsWith(`${ROOT}dist/`)) return frame;
   if (!chunks.has(frame.url)) chunks.set(frame.url, readFileSync(new URL(frame.url), "utf8").split("\n"));
-  const heading = chunks.get(frame.url)!.findLast((line, at) => at < frame.lineNumber && line.startsWith("//#region"));
+  const heading = chunks.get(frame.url)!.findLast((line, at) => at < frame.lineNumber && line.startsWith("// "));
   return { ...frame, url: heading?.split(" ")[1] ?? frame.url };
 }
 

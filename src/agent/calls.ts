@@ -3,7 +3,7 @@ import { type Agent, isAgentTool, isHandoff } from "./agent.ts";
 import type { Outcome, Scope } from "./scope.ts";
 import { type Approval, type Frame, newFrame } from "./state.ts";
 import { clip, messageOf, toJson } from "./text.ts";
-import type { Tool, ToolContext } from "./tool.ts";
+import { attachmentSchema, type Tool, type ToolContext } from "./tool.ts";
 import { lastTurn, openCalls, type ToolCall, type ToolMessage } from "./transcript.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -166,7 +166,8 @@ function toolContext({ context, signal, state, emit }: Scope): ToolContext {
   return {
     context,
     signal,
-    attach(file) {
+    attach(given) {
+      const file = attachmentSchema.parse(given);
       const isKnown = state.attachments.some(({ base64 }) => base64 === file.base64);
       if (signal.aborted || isKnown) return;
       if (state.attachments.length >= MAX_ATTACHMENTS) {
@@ -176,8 +177,8 @@ function toolContext({ context, signal, state, emit }: Scope): ToolContext {
       state.attachments.push(file);
       emit({ type: "attachment", file });
     },
-    credit(source) {
-      if (!state.credits.some(({ text }) => text === source.text)) state.credits.push(source);
+    credit({ text, url }) {
+      if (!state.credits.some((known) => known.text === text)) state.credits.push({ text, url });
     },
   };
 }

@@ -13,6 +13,7 @@ const FLAGS = [
   "--no-parallel-scavenge",
   // A bot runs much code a few times an answer, and has no hot loop: the quick compiler pays off, and the slow one seldom.
   "--invocation-count-for-maglev=50",
+  "--minimum-invocations-after-ic-update=30",
   "--invocation-count-for-turbofan=30000",
   // The HTTP parser is WebAssembly. Optimising it takes some 30 MB, which the process then keeps.
   "--no-wasm-dynamic-tiering",

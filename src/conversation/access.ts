@@ -31,8 +31,8 @@ export function accessProblem(policy: Policy, { asker, place, hosted }: Visit): 
 /** A rule for the tool itself beats one for its group. With no rule, only a group's tools are closed. */
 export function mayUse({ toolRoles }: Policy, asker: Asker, tool: Pick<Tool, "name" | "group">): boolean {
   if (asker.owner) return true;
-  const rule = [tool.name, tool.group].find((name) => name !== undefined && Object.hasOwn(toolRoles, name));
-  return rule === undefined ? tool.group === undefined : overlap(toolRoles[rule] ?? [], asker.roles);
+  const rule = Object.hasOwn(toolRoles, tool.name) ? tool.name : tool.group;
+  return rule === undefined || (Object.hasOwn(toolRoles, rule) && overlap(toolRoles[rule]!, asker.roles));
 }
 
 export function mayReset({ asker, place }: Visit): boolean {

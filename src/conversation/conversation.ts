@@ -164,8 +164,12 @@ export class Conversation {
   async #admit(job: Job): Promise<boolean> {
     const { id, askedAt, visit } = job.question;
     if (await this.services.histories.hasRecorded(visit.place.channel, id, askedAt)) return false;
-    await this.services.budget.admit(visit);
-    await job.save();
+    const { budget } = this.services;
+    const countedAt = (job.saved.countedAt = await budget.admit(visit));
+    await job.save().catch((error: unknown) => {
+      void budget.refund(visit, countedAt).catch(() => {});
+      throw error;
+    });
     return true;
   }
 

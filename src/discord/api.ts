@@ -80,7 +80,7 @@ export function restOptions({ apiUrl }: Pick<DiscordSettings, "apiUrl">): Partia
 /** Over connections that are kept open. Uploads are left to the library. */
 const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
   if (init.body && typeof init.body !== "string") return DefaultRestOptions.makeRequest(url, init);
-  const reply = await send(url, init as HttpRequest);
+  const reply = await send(new URL(url), init as HttpRequest);
   // Read here, so that the library's time limit covers the body too.
   const text = await reply.text();
   return {

@@ -25,12 +25,14 @@ export function leanClient(Client: typeof OpenAI): typeof OpenAI {
 
 /** As much of `fetch` as the openai client uses. It sends `headers` in place of the client's, which can come from the environment. */
 export function leanFetch(headers: Record<string, string>): Fetch {
-  return (url, { method, body, cancel: signal } = {}) => {
+  const urls: Record<string, URL> = {};
+  return (address, { method, body, cancel: signal } = {}) => {
+    const url = (urls[address as string] ??= new URL(address as string));
     const request = { method, headers, body, signal } as HttpRequest;
-    const reply = send(url as string, request).catch((error: unknown) => {
+    const reply = send(url, request).catch((error: unknown) => {
       const wentStale = error instanceof errors.SocketError && !!error.socket?.bytesRead;
       if (!wentStale || signal?.aborted) throw error;
-      return send(url as string, request);
+      return send(url, request);
     });
     return reply as Promise<unknown> as Promise<Response>;
   };

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Keyv } from "keyv";
+import { Keyv, type KeyvStorageEntry } from "keyv";
 import { type Backend, type Namespace, perNamespace, storeFailure } from "./backends/backend.ts";
 import { type Cipher, createCipher, isEncrypted } from "./cipher.ts";
 import { locate, type Location } from "./location.ts";
@@ -43,8 +43,11 @@ export class Connection {
 
   async write(namespace: Namespace, records: { key: string; value: StoredRecord }[]): Promise<void> {
     await this.#call("write to", async () => {
-      const written = await this.#keyvs[namespace].setManyRaw(records);
-      if (written.includes(false)) throw new Error("the write was refused");
+      const keyv = this.#keyvs[namespace];
+      const entries: KeyvStorageEntry<string>[] = [];
+      for (const { key, value } of records)
+        entries.push({ key, value: (await keyv.encode(value)) as string, expires: value.expires });
+      if ((await keyv.store.setMany(entries))?.includes(false)) throw new Error("the write was refused");
     });
   }
 

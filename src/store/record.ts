@@ -28,26 +28,28 @@ export function unreadable(table: string, key: string, reason: string): StoreErr
 
 const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
-/** Compiled at a table's first use, since every answer parses its channel's whole history. */
-function parse<T>({ schema }: TableSpec<T>, data: unknown): z.ZodSafeParseResult<T> {
+/** Compiled at a table's first use, since every answer writes several records. */
+function schemaOf<T>({ schema }: TableSpec<T>): z.ZodType<T> {
   if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
-  return (compiled.get(schema) as z.ZodType<T>).safeParse(data);
+  return compiled.get(schema) as z.ZodType<T>;
 }
 
 function currentVersion(spec: TableSpec<unknown>): number {
   return (spec.migrations?.length ?? 0) + 1;
 }
 
-/** Also returns the value as a later read will give it. What could not be read back is never written. */
+/** What could not be read back is never written. For a cache, it also returns a copy, as a later read will give it. */
 export function toRecord<T>(spec: TableSpec<T>, key: string, value: T): { record: StoredRecord; value: T } {
   const refuse = (reason: string): StoreError =>
     new StoreError(`The record ${JSON.stringify(key)} in "${spec.name}" cannot be written: ${reason}.`);
-  const parsed = parse(spec, value);
-  if (!parsed.success) throw refuse(misfit(parsed.error));
+  const schema = schemaOf(spec);
+  const parsed =
+    !spec.cacheBytes && z.validate(schema, value) ? { data: value, error: undefined } : schema.safeParse(value);
+  if (parsed.error) throw refuse(misfit(parsed.error));
   const json = attempt(() => JSON.stringify(parsed.data));
   if (json === undefined) throw refuse("it is not plain JSON");
   const expires = spec.ttlMs ? Math.ceil(Date.now() + spec.ttlMs) : undefined;
-  return { record: { value: { version: currentVersion(spec), json }, expires }, value: parsed.data };
+  return { record: { value: { version: currentVersion(spec), json }, expires }, value: parsed.data as T };
 }
 
 export function fromRecord<T>(spec: TableSpec<T>, key: string, { value: { version, json } }: StoredRecord): T {
@@ -61,7 +63,7 @@ export function fromRecord<T>(spec: TableSpec<T>, key: string, { value: { versio
     data = attempt(() => migrate(data));
     if (data === undefined) throw unreadable(spec.name, key, `its migration from format ${version} failed`);
   }
-  const parsed = parse(spec, data);
+  const parsed = schemaOf(spec).safeParse(data);
   if (!parsed.success) throw unreadable(spec.name, key, misfit(parsed.error));
   return parsed.data;
 }

@@ -21,7 +21,7 @@ test("a run loads no Discord, store, web or OpenTelemetry code", async () => {
     "main.js": `import { registerHooks } from "node:module";
       import { readFileSync } from "node:fs";
       // The build heads each source's code with its path.
-      const sourcesIn = (url) => url.includes("/dist/src/") ? readFileSync(new URL(url), "utf8").match(/#region .*/g) : [];
+      const sourcesIn = (url) => url.includes("/dist/src/") ? readFileSync(new URL(url), "utf8").match(/^\\/\\/ .*/gm) : [];
       registerHooks({ load: (url, context, next) => (console.error(url, ...(sourcesIn(url) ?? [])), next(url, context)) });
       const { Agent, builtInTools, run } = await import("errand-bot");
       builtInTools();

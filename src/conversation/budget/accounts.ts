@@ -30,6 +30,8 @@ const accountSchema = z.object({
   days: z.record(z.string(), daySchema),
   /** When each of the last hour's runs began. */
   recent: z.array(z.number()),
+  /** In a member's account: when its latest run began. */
+  countedUpTo: z.number().optional(),
 });
 
 export type Tally = z.infer<typeof tallySchema>;
@@ -90,7 +92,9 @@ export class Accounts {
   readonly #processes: Processes;
   readonly #own: LRUCache<string, Account>;
   readonly #unsaved = new Map<string, Account>();
-  #saving: Promise<void> | undefined;
+  #due: Promise<void> | undefined;
+  /** Settles when the latest write has ended. Each has the total in it, so they end in order. */
+  #written = Promise.resolve();
 
   constructor(store: Store, processes: Processes) {
     this.#table = store.table({ name: "usage", schema: accountSchema, ttlMs: DAYS_KEPT * DAY });
@@ -124,20 +128,28 @@ export class Accounts {
   /** All that changes before the process next waits shares one write. */
   save(accounts: readonly Named[]): Promise<void> {
     this.saveLater(accounts);
-    return (this.#saving ??= lull().then(() => {
-      const entries = [...this.#unsaved];
-      this.#unsaved.clear();
-      this.#saving = undefined;
-      return this.#table.setMany(entries);
-    }));
+    return this.flush();
   }
 
-  saveNow({ name, own }: Named): Promise<void> {
-    return this.#table.set(`${name}@${this.#processes.self}`, own);
-  }
-
-  /** They go with the next `save`. */
+  /** They go with the next write. */
   saveLater(accounts: readonly Named[]): void {
     for (const { name, own } of accounts) this.#unsaved.set(`${name}@${this.#processes.self}`, own);
+  }
+
+  flush(): Promise<void> {
+    return (this.#due ??= this.#unsaved.size > 0 ? this.#write() : undefined) ?? this.#written;
+  }
+
+  async #write(): Promise<void> {
+    await lull();
+    const entries = [...this.#unsaved];
+    this.#unsaved.clear();
+    this.#due = undefined;
+    const writing = this.#table.setMany(entries).catch((error: unknown) => {
+      for (const [key, own] of entries) if (!this.#unsaved.has(key)) this.#unsaved.set(key, own);
+      throw error;
+    });
+    this.#written = writing.catch(() => {});
+    return writing;
   }
 }

@@ -62,35 +62,47 @@ export class Budget {
 
   /** Resolves when every count so far is stored. */
   flush(): Promise<void> {
-    return this.#accounts.save([]);
+    return this.#accounts.flush();
   }
 
-  /** Counts a run, or throws a `Refusal`. */
-  async admit(visit: Visit): Promise<void> {
+  /**
+   * Counts a run, or throws a `Refusal`. The count may be stored only with the run's first usage, so save the time that
+   * this returns with the question, for `recount`.
+   */
+  async admit(visit: Visit): Promise<number> {
     const books = await this.#open(visit);
     const refusal = this.#refusal(visit, books, 0);
     if (refusal) throw refusal;
 
-    const now = Date.now();
-    const [member, ...wider] = books;
-    const { own } = member;
-    own.recent = own.recent.filter((start) => start > now - HOUR);
-    if (memberLimit(this.#policy, visit, "runsPerHour") < Infinity) own.recent.push(now);
-    post(books, visit, dateOf(now), { runs: 1 });
+    const [{ own }] = books;
+    const at = Math.max(Date.now(), (own.countedUpTo ?? 0) + 0.01);
+    this.#count(books, visit, at);
+    if (!this.#accounts.areShared) return at;
     try {
-      // Only a member has a limit on runs, so no other account need be written before the question.
-      this.#accounts.saveLater(wider);
-      await this.#accounts.saveNow(member);
-      if (!this.#accounts.areShared) return;
-      await this.#reread(books);
+      await this.#publish(books);
       const outrun = this.#refusal(visit, books, 1);
       if (outrun) throw outrun;
+      return at;
     } catch (error) {
-      if (own.recent.includes(now)) own.recent.splice(own.recent.indexOf(now), 1);
-      post(books, visit, dateOf(now), { runs: -1 });
-      await this.#accounts.save(books);
+      await this.refund(visit, at);
       throw error;
     }
+  }
+
+  /** Takes back a run that was admitted and then turned away. */
+  async refund(visit: Visit, at: number): Promise<void> {
+    const books = await this.#open(visit, false);
+    const [{ own }] = books;
+    own.recent = own.recent.filter((start) => start !== at);
+    post(books, visit, dateOf(at), { runs: -1 });
+    await this.#accounts.save(books);
+  }
+
+  /** Counts a run again if a crash came before its count was stored. Call it for a member's runs in their order. */
+  async recount(visit: Visit, at: number): Promise<void> {
+    const books = await this.#open(visit);
+    const [{ own, others }] = books;
+    if ([own, ...others].every(({ countedUpTo = 0 }) => countedUpTo < at)) this.#count(books, visit, at);
   }
 
   /** Sets aside the most that a call can cost, or throws a `Refusal`. Waits while only other calls' holds are in the way. */
@@ -125,8 +137,7 @@ export class Budget {
   async #overdrawn(books: readonly Book[], date: string, hold: Hold): Promise<Book | undefined> {
     if (!this.#accounts.areShared) return undefined;
     try {
-      await this.#accounts.save(books);
-      await this.#reread(books);
+      await this.#publish(books);
     } catch (error) {
       await hold.settle({});
       throw error;
@@ -134,6 +145,15 @@ export class Budget {
     const overdrawn = books.find((book) => room(book, date) < 0);
     if (overdrawn) await hold.settle({});
     return overdrawn;
+  }
+
+  #count(books: readonly [Book, ...Book[]], visit: Visit, at: number): void {
+    const [{ own }] = books;
+    own.countedUpTo = at;
+    own.recent = own.recent.filter((start) => start > Date.now() - HOUR);
+    if (memberLimit(this.#policy, visit, "runsPerHour") < Infinity) own.recent.push(at);
+    post(books, visit, dateOf(at), { runs: 1 });
+    this.#accounts.saveLater(books);
   }
 
   #take(books: readonly Book[], visit: Visit, date: string, input: number, maxOutputTokens: number): Hold {
@@ -176,12 +196,17 @@ export class Budget {
     return outOfTokens(book);
   }
 
-  async #open(visit: Visit): Promise<[Book, ...Book[]]> {
+  async #open(visit: Visit, withOthers = this.#accounts.areShared): Promise<[Book, ...Book[]]> {
     const books: Book[] = [];
     for (const { name, whose, tokens } of allowances(this.#policy, visit))
       books.push({ name, whose, tokens, own: await this.#accounts.own(name), others: [] });
-    if (this.#accounts.areShared) await this.#reread(books);
+    if (withOthers) await this.#reread(books);
     return books as [Book, ...Book[]];
+  }
+
+  async #publish(books: readonly Book[]): Promise<void> {
+    await this.#accounts.save(books);
+    await this.#reread(books);
   }
 
   async #reread(books: readonly Book[]): Promise<void> {

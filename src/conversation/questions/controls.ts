@@ -78,10 +78,14 @@ export class Controls {
     if (press.visit.asker.id !== job.question.visit.asker.id)
       throw new Refusal("access", "Only the asker can retry this.");
     const { budget, gate } = this.#services;
-    await budget.admit(press.visit).catch((error: unknown) => {
+    const countedAt = await budget.admit(press.visit).catch((error: unknown) => {
       throw error instanceof Refusal ? gate.turnAway(press.visit, error) : error;
     });
-    if (!parkedReply(job, press, "failure")) throw gone;
+    if (!parkedReply(job, press, "failure")) {
+      await budget.refund(press.visit, countedAt);
+      throw gone;
+    }
+    job.saved.countedAt = countedAt;
     await this.#resume(job, press);
   }
 

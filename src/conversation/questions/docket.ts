@@ -4,7 +4,7 @@ import type { Services } from "../services.ts";
 import type { Surface } from "../surface.ts";
 import { DAY } from "../../agent/durations.ts";
 import { Job, type Saved, savedSchema } from "./job.ts";
-import { leftBehind } from "./recovery.ts";
+import { leftBehind, recount } from "./recovery.ts";
 import { notice } from "./replies.ts";
 import { Worker } from "./worker.ts";
 
@@ -102,8 +102,9 @@ export class Docket {
 
   /** Takes up what an earlier process left of a surface's questions. */
   async recover(surface: Surface): Promise<void> {
-    const { log } = this.#services;
+    const { budget, log } = this.#services;
     const found = (await leftBehind(this.table, surface, log)).filter(({ question }) => !this.#jobs.has(question.id));
+    await recount(found, budget, log);
     for (const saved of found) {
       const job = this.open(saved, surface, true);
       if (saved.crashes >= MAX_CRASHES)
@@ -166,7 +167,12 @@ export class Docket {
     job.interrupt("withdrawn");
     const isReplaced = (): boolean => (this.#jobs.get(id) ?? job) !== job;
     // A question that the store refused can be asked again under its id before the chore is done.
-    if (job.mayBeStored) await this.#services.chores.do(async () => (isReplaced() ? undefined : this.table.delete(id)));
+    const remove = async (): Promise<void> => {
+      // Until its run's count is stored, the question stands for it.
+      await this.#services.budget.flush().catch(() => {});
+      if (!isReplaced()) await this.table.delete(id);
+    };
+    if (job.mayBeStored) await this.#services.chores.do(remove);
     if (!isReplaced()) this.#jobs.delete(id);
   }
 

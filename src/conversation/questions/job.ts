@@ -10,6 +10,8 @@ import { type Question, questionSchema, replySchema, type Surface, type Ticket }
 export const savedSchema = z.object({
   question: questionSchema,
   admittedAt: z.number(),
+  /** What the budget's `admit` gave. */
+  countedAt: z.number().optional(),
   round: z.number(),
   crashes: z.number(),
   /** It was put aside by an orderly stop, which does not count as a crash. */

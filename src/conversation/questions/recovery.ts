@@ -1,5 +1,6 @@
 import type { Log } from "../../agent/log.ts";
 import type { Table } from "../../store/table.ts";
+import type { Budget } from "../budget/budget.ts";
 import type { Surface } from "../surface.ts";
 import type { Saved } from "./job.ts";
 
@@ -21,4 +22,13 @@ export async function leftBehind(table: Table<Saved>, surface: Surface, log: Log
     saved.suspended = undefined;
   }
   return found;
+}
+
+/** Makes up for counts that a crash kept from the store. */
+export async function recount(found: readonly Saved[], budget: Budget, log: Log): Promise<void> {
+  for (const { question, countedAt } of found.toSorted((a, b) => (a.countedAt ?? 0) - (b.countedAt ?? 0)))
+    if (countedAt !== undefined)
+      await budget
+        .recount(question.visit, countedAt)
+        .catch((err: unknown) => log.error({ err }, "A run could not be counted."));
 }
