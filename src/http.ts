@@ -1,6 +1,6 @@
 import { PassThrough, type Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Agent, type Dispatcher, EnvHttpProxyAgent, util } from "undici";
+import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 
 const LARGEST_REPLY = 64 * 2 ** 20;
 
@@ -58,8 +58,7 @@ export function send(
       onConnect: (given) => (signal?.aborted ? given(signal.reason as Error) : void (abort = given)),
       onHeaders(status, rawHeaders) {
         if (status < 200) return true;
-        const fields = util.parseHeaders(rawHeaders);
-        const get = (name: string): string | null => fields[name.toLowerCase()]?.toString() ?? null;
+        const get = (name: string): string | null => headerIn(rawHeaders, name);
         const ok = status < 300;
         if (ok && get("content-type")?.includes("text/event-stream")) events = new PassThrough();
         // undici frees a connection a turn later, and a call made before then would pay for a new handshake.
@@ -73,6 +72,8 @@ export function send(
         return true;
       },
       onComplete() {
+        // Or whoever holds the reply would hold the request's body too.
+        abort = undefined;
         signal?.removeEventListener("abort", onAbort);
         whole.resolve(chunks);
         events?.end();
@@ -81,4 +82,12 @@ export function send(
     },
   );
   return reply.promise;
+}
+
+/** `raw` has names and values in turn. Few of them are ever asked for, so the rest are not decoded. */
+function headerIn(raw: readonly Buffer[], name: string): string | null {
+  for (let at = 0; at < raw.length; at += 2)
+    if (raw[at]!.length === name.length && raw[at]!.toString().toLowerCase() === name.toLowerCase())
+      return raw[at + 1]!.toString();
+  return null;
 }

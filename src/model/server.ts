@@ -2,14 +2,14 @@ import type { OpenAI } from "openai/client";
 import { z } from "zod";
 import { type Redact, redactor } from "../agent/secrets.ts";
 import { Failure, failureFrom, UNTRUSTED } from "./failure.ts";
-import { leanClient, leanFetch } from "./fetch.ts";
+import { leanClient } from "./client.ts";
 import { isObject, parseJson } from "./json.ts";
 import type { ApiName, ModelServerSettings } from "./settings.ts";
 
 const OPENAI_URL = "https://api.openai.com/v1";
 const DEFAULT_TIMEOUT_MS = 120_000;
 const LIST_TIMEOUT_MS = 10_000;
-/** The client's own timer must never fire before ours. */
+/** The client's own timer, for an error's body, must never fire before ours. */
 const NEVER_MS = 2 ** 31 - 1;
 
 const entries = z.array(z.object({ id: z.string() }));
@@ -88,10 +88,9 @@ export class Server {
     return (this.#sdk ??= Promise.all([import("openai/client"), import("openai/core/streaming")]).then(
       ([{ OpenAI }, { Stream }]) => ({
         Stream,
-        // Whatever is left unset here, the client takes from the environment. The real key travels in `fetch`.
-        client: new (leanClient(OpenAI))({
+        // Whatever is left unset here, the client takes from the environment. The real key is in the headers.
+        client: new (leanClient(OpenAI, this.#headers))({
           baseURL: this.url.href,
-          fetch: leanFetch(this.#headers),
           apiKey: "unused",
           adminAPIKey: null,
           organization: null,
@@ -123,8 +122,9 @@ export class Server {
       abort();
     }, timeoutMs);
     signal?.addEventListener("abort", abort);
+    const options = { ...call, signal: controller.signal };
     try {
-      const response = await client.request({ ...call, signal: controller.signal }).asResponse();
+      const response = await client.request(options).asResponse();
       if (response.headers.get("content-type")?.includes("text/event-stream")) {
         for await (const event of Stream.fromSSEResponse(response, controller, client)) {
           watchdog.refresh();
@@ -137,6 +137,8 @@ export class Server {
       signal?.throwIfAborted();
       throw stalled ? new Failure("timed_out", `Nothing came for ${timeoutMs / 1000} s.`) : this.#explain(error);
     } finally {
+      // The client's weak maps keep the options until a full collection, which a heap of old prompts would bring on.
+      options.body = undefined;
       clearTimeout(watchdog);
       signal?.removeEventListener("abort", abort);
     }

@@ -4,7 +4,7 @@ export class KeyQueue {
 
   /** A job takes its place in all its keys' queues at once, so two jobs can never wait for each other. */
   async run<T>(keys: readonly string[], job: () => Promise<T>): Promise<T> {
-    const earlier = keys.flatMap((key) => this.#last.get(key) ?? []);
+    const earlier = keys.map((key) => this.#last.get(key)).filter((last) => last !== undefined);
     const { promise: done, resolve } = Promise.withResolvers<void>();
     for (const key of keys) this.#last.set(key, done);
     try {

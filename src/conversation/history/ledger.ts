@@ -30,14 +30,16 @@ export class Ledger {
 
   /** Every entry made since `time`, and some earlier. `whole` is false if a page that was needed has expired. */
   async since(channel: string, history: Pages, time: number): Promise<{ entries: Entry[]; whole: boolean }> {
-    const pages = [history.entries];
-    for (let page = history.pages - 1; page >= 0; page--) {
-      if ((pages.at(-1)?.[0]?.at ?? Infinity) < time - CLOCK_MARGIN_MS) break;
-      const entries = await this.#pages.get(`${channel}:${page}`);
-      if (!entries) return { entries: pages.flat(), whole: false };
-      pages.push(entries);
+    const entries = [...history.entries];
+    let oldest = entries[0];
+    for (let number = history.pages - 1; number >= 0; number--) {
+      if (oldest && oldest.at < time - CLOCK_MARGIN_MS) break;
+      const page = await this.#pages.get(`${channel}:${number}`);
+      if (!page) return { entries, whole: false };
+      entries.push(...page);
+      oldest = page[0];
     }
-    return { entries: pages.flat(), whole: true };
+    return { entries, whole: true };
   }
 
   /** Changes the entries of each page that is left, or with no `change` deletes the pages. */

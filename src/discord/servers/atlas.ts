@@ -81,9 +81,8 @@ export class Atlas {
   /** Call it at each message of a thread, before the client may move the thread's `lastMessageId`. */
   notesOn(thread: AnyThreadChannel): ThreadNotes {
     const last = thread.lastMessageId ?? undefined;
-    const notes = this.#notes.get(thread) ?? { lastUnread: last, mayHaveStarter: last !== undefined };
-    this.#notes.set(thread, notes);
-    return notes;
+    if (!this.#notes.has(thread)) this.#notes.set(thread, { lastUnread: last, mayHaveStarter: last !== undefined });
+    return this.#notes.get(thread)!;
   }
 
   /** Has the client cache a member when it next meets them. Those who asked longest ago make room. */

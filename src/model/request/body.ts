@@ -11,7 +11,7 @@ type Items = Uint8Array;
 interface EncodedPassage {
   /** All else that its form depends on. */
   variant: string;
-  callIds: ReadonlySet<string>;
+  callIds: readonly string[];
   items: Items;
 }
 
@@ -31,11 +31,12 @@ export function bodyOf(api: Api, prompt: Prompt, fields: Record<string, unknown>
   const earlier = passages.map((passage) => {
     let encoded = encodedPassages.get(passage);
     if (encoded?.variant !== variant) {
-      const callIds = new Set<string>();
-      encodedPassages.set(passage, (encoded = { variant, callIds, items: encodePassage(passage, callIds) }));
+      const own = new Set<string>();
+      const items = encodePassage(passage, own);
+      encodedPassages.set(passage, (encoded = { variant, callIds: [...own], items }));
     }
     // Some servers number their calls afresh in each reply, and no two in a request may have one id.
-    if (!taken.isDisjointFrom(encoded.callIds)) return encodePassage(passage, taken);
+    if (encoded.callIds.some((id) => taken.has(id))) return encodePassage(passage, taken);
     for (const id of encoded.callIds) taken.add(id);
     return encoded.items;
   });

@@ -44,6 +44,8 @@ const SPELLINGS: [RegExp, string][] = [
   [/[\s=?]+$/, ""],
 ];
 
+/** Numbers, brackets and single operators between them, which is what a model mostly writes. */
+const PLAIN = /^[\d.()]+(?: ?[-+*/^] ?[\d.()]+)*$/;
 const TOKEN =
   /(?<number>0x[\da-f]+|0b[01]+|0o[0-7]+|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)|(?<name>[a-z]+\d*)|(?<symbol>[-+*/^%!(),√])|\S/gi;
 const DATE = /(?<![\d.])(\d{4}-[01]\d-[0-3]\d|[0-3]?\d\/[0-3]?\d\/(19|20)\d\d)(?![\d.])/;
@@ -57,21 +59,26 @@ const ARGUMENT_LIST =
 export function tokenize(expression: string): Token[] {
   if (expression.length > LONGEST_EXPRESSION)
     throw new Error(`An expression may have at most ${LONGEST_EXPRESSION} characters.`);
+  const counted = countDays(expression);
+  const text = PLAIN.test(counted) ? counted : respell(counted);
+  return [...text.matchAll(TOKEN)].map(({ 0: found, groups }) => {
+    const kind = (["number", "name", "symbol"] as const).find((name) => groups?.[name]);
+    if (!kind) throw new Error(`"${found}" has no meaning in a sum.`);
+    return { kind, text: found };
+  });
+}
+
+function respell(expression: string): string {
   if (new Set(expression.match(/[$€£¥]/g)).size > 1)
     throw new Error("That mixes currencies, and no exchange rates are known here.");
-  const plain = countDays(expression)
+  const plain = expression
     .replace(
       /[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+/g,
       (run) => `^(${run.replace(/./g, (sign) => "0123456789-"[SUPERSCRIPTS.indexOf(sign)]!)})`,
     )
     .replace(/(\d*)([¼-¾⅐-⅞])/g, (_, whole: string, part: string) => `(${whole || 0}+${part})`)
     .normalize("NFKC");
-  const text = readCommas(SPELLINGS.reduce((sum, [from, to]) => sum.replace(from, to), plain));
-  return [...text.matchAll(TOKEN)].map(({ 0: found, groups }) => {
-    const kind = (["number", "name", "symbol"] as const).find((name) => groups?.[name]);
-    if (!kind) throw new Error(`"${found}" has no meaning in a sum.`);
-    return { kind, text: found };
-  });
+  return readCommas(SPELLINGS.reduce((sum, [from, to]) => sum.replace(from, to), plain));
 }
 
 /** Read as arithmetic, a date would give a number that looks like an answer. */
