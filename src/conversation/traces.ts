@@ -3,6 +3,7 @@ import { skipUnreadable, type Store, type Table } from "../store/table.ts";
 import { DAY } from "../agent/durations.ts";
 
 const WEEK = 7 * DAY;
+const FEWEST_READ = 1000;
 
 type Stamp = Pick<Trace, "id" | "startedAt">;
 
@@ -32,15 +33,19 @@ export class Traces {
   }
 
   /**
-   * The newest traces that match and began before `before`. `matches` sees every trace: the whole table is read,
-   * which spares each answer an index write.
+   * The newest traces that match and began before `before`. There is no index but that of their expiry, which spares each
+   * answer a write. `matches` sees those that are read on the way: the newest thousand at least.
    */
   async list(count: number, before = Infinity, matches: (trace: Trace) => boolean = () => true): Promise<Trace[]> {
     let newest: Stamp[] = [];
-    const top = (): Stamp[] => newest.sort((a, b) => b.startedAt - a.startedAt).slice(0, count);
-    for await (const [id, trace] of this.#table.entries(skipUnreadable)) {
+    let seen = 0;
+    const top = (): Stamp[] => (newest = newest.sort((a, b) => b.startedAt - a.startedAt).slice(0, count));
+    // A trace is written after its run began, so one written before the last of these began cannot be among them.
+    const since = (): number => (seen < FEWEST_READ ? undefined : top()[count - 1]?.startedAt) ?? -Infinity;
+    for await (const [id, trace] of this.#table.entries(skipUnreadable, since)) {
+      seen += 1;
       if (matches(trace) && trace.startedAt < before) newest.push({ id, startedAt: trace.startedAt });
-      if (newest.length >= 4 * count) newest = top();
+      if (newest.length >= 4 * count) top();
     }
     return this.getMany(top());
   }

@@ -1,5 +1,4 @@
 import { STATUS_CODES } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   DefaultRestOptions,
   type RequestData,
@@ -9,13 +8,13 @@ import {
   type RESTOptions,
   type RouteLike,
 } from "discord.js";
+import { keepTrying, type Patience } from "../agent/keep-trying.ts";
 import { messageOf } from "../agent/text.ts";
 import { type HttpRequest, send } from "../http.ts";
 import type { DiscordSettings } from "./settings.ts";
 
 /** Of Discord's 50 requests a second, the rest are kept for answers. */
 const BUSY_AT_REQUESTS = 30;
-const LONGEST_PAUSE_MS = 15_000;
 
 export const BAD_TOKEN =
   "Discord refused DISCORD_TOKEN. Reset the token on the Bot page of the Developer Portal, and set the new one.";
@@ -54,22 +53,13 @@ export function absentIfRefused(error: unknown): undefined {
   if (!isRefused(error)) throw error;
 }
 
-/** Tries a step until it works or fails for good, with growing pauses. */
-export async function persist<T>(
-  step: () => Promise<T>,
-  options: { patienceMs: number; signal?: AbortSignal; onFailure?: (error: unknown) => void },
-): Promise<T> {
-  const deadline = Date.now() + options.patienceMs;
-  for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    try {
-      return await step();
-    } catch (error) {
-      const isHopeless = isRefused(error) || (error instanceof DiscordError && error.status === 401);
-      if (isHopeless || Date.now() + pauseMs > deadline) throw error;
-      options.onFailure?.(error);
-      await sleep(pauseMs, undefined, { signal: options.signal });
-    }
-  }
+/** Tries a step until it works, or Discord says no for good. */
+export function persist<T>(step: () => Promise<T>, patience: Patience): Promise<T> {
+  return keepTrying(
+    step,
+    patience,
+    (error) => isRefused(error) || (error instanceof DiscordError && error.status === 401),
+  );
 }
 
 export function restOptions({ apiUrl }: Pick<DiscordSettings, "apiUrl">): Partial<RESTOptions> {

@@ -1,4 +1,5 @@
 import { type Client, GatewayDispatchEvents as Event, Events, type Guild } from "discord.js";
+import { unlessAborted } from "../agent/abort.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Courier } from "../conversation/schedules/courier.ts";
 import type { Surface } from "../conversation/surface.ts";
@@ -94,8 +95,7 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
       await options.schedules.start(conversation, createCourier(bot));
       if (isFirst) conversation.services.alerts.tellOwner = (text) => tellOwner(bot, text);
     };
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    await Promise.race([Promise.all([connecting, attach()]), aborted]);
+    await unlessAborted(Promise.all([connecting, attach()]), signal);
     log.info({ readsContent: application.readsContent }, `Connected to Discord as ${application.name}.`);
 
     onFatal = options.onFatal;

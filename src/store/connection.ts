@@ -55,8 +55,11 @@ export class Connection {
     await this.#call("delete from", () => this.#keyvs[namespace].delete(key));
   }
 
-  async *records(namespace: Namespace): AsyncGenerator<[key: string, record: StoredRecord | StoreError]> {
-    for await (const [key, text] of this.#texts(namespace)) {
+  async *records(
+    namespace: Namespace,
+    horizon?: () => number,
+  ): AsyncGenerator<[key: string, record: StoredRecord | StoreError]> {
+    for await (const [key, text] of this.#texts(namespace, horizon)) {
       const record = await this.#decode(namespace, text);
       if (record) yield [key, record instanceof StoreError ? unreadable(namespace, key, record.message) : record];
     }
@@ -82,10 +85,10 @@ export class Connection {
     await this.#backend.close();
   }
 
-  async *#texts(namespace: Namespace): AsyncGenerator<[key: string, text: string]> {
+  async *#texts(namespace: Namespace, horizon?: () => number): AsyncGenerator<[key: string, text: string]> {
     try {
       this.#assertOpen();
-      for await (const page of this.#backend.scan(namespace)) {
+      for await (const page of this.#backend.scan(namespace, horizon)) {
         for (const [key, text] of page) if (text !== undefined) yield [key, text];
         // SQLite answers without ever leaving the current turn of the event loop.
         await nextTurn();

@@ -54,8 +54,13 @@ export interface Table<T> {
   /**
    * Every record, in no set order. It yields to other work, and records may be written or deleted meanwhile.
    * A record that cannot be read goes to `onUnreadable` and is skipped; without that, it throws.
+   * Where records have always had a `ttlMs`, those last written before `since()` may be left out. A backend that can
+   * begins with the newest, and asks again as it goes.
    */
-  entries(onUnreadable?: (key: string, error: StoreError) => void): AsyncIterable<[key: string, value: T]>;
+  entries(
+    onUnreadable?: (key: string, error: StoreError) => void,
+    since?: () => number,
+  ): AsyncIterable<[key: string, value: T]>;
 }
 
 export interface Store {

@@ -68,8 +68,13 @@ export class TypedTable<T> implements Table<T> {
     });
   }
 
-  async *entries(onUnreadable?: (key: string, error: StoreError) => void): AsyncGenerator<[key: string, value: T]> {
-    for await (const [key, record] of this.#connection.records(this.#spec.name)) {
+  async *entries(
+    onUnreadable?: (key: string, error: StoreError) => void,
+    since?: () => number,
+  ): AsyncGenerator<[key: string, value: T]> {
+    const { name, ttlMs } = this.#spec;
+    const horizon = since && ttlMs ? (): number => since() + ttlMs : undefined;
+    for await (const [key, record] of this.#connection.records(name, horizon)) {
       let value: T;
       try {
         if (record instanceof StoreError) throw record;

@@ -40,6 +40,15 @@ describe("a handoff", () => {
     expect(results).toHaveLength(3);
   });
 
+  test("may change what its filter is given, and the history stays as it was", async () => {
+    const filter = (messages) => messages.map((message) => Object.assign(message, { text: "Hidden" }));
+    const history = [{ role: "user", text: "Earlier" }];
+    const model = scripted([transfer()], "Hola");
+    const { state } = await play(front({ handoffs: [handoff(spanish, { filter })] }), model, { history });
+    expect(model.requests[1].messages[0].text).toBe("Hidden");
+    expect([history[0].text, state.frame.messages[0].text]).toEqual(["Earlier", "Hi"]);
+  });
+
   test("loop ends", async () => {
     const a = new Agent({ name: "a" });
     a.addHandoff(new Agent({ name: "b", handoffs: [a] }));

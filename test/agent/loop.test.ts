@@ -116,6 +116,13 @@ describe("calls", () => {
     expect(closed.ran).toEqual([]);
   });
 
+  test("fail when what they attach is no file", async () => {
+    const draw = counted("draw", { execute: (_, { attach }) => attach({ name: "chart.png", base64: 7 }) });
+    const { results, state } = await play(holding(draw), scripted([call("draw")], "Sorry."));
+    expect(results).toMatchObject([{ failed: true, text: expect.stringContaining("mediaType") }]);
+    expect(state.attachments).toEqual([]);
+  });
+
   test("attach at most eight files, and each file and credit once", async () => {
     const draw = counted("draw", {
       execute({ n }, { attach, credit }) {

@@ -33,6 +33,46 @@ test("runs hold under a burst and across a restart, and lift when the refusal sa
 });
 
 test.each([
+  ["before any count was stored", 0],
+  ["after some were", 2],
+])("a crash %s leaves each run counted once", async (_, stored) => {
+  const options = { url: storeUrl(), env: { USER_RUNS_PER_HOUR: "3" } };
+  const first = await setUp({ ...options, script: untilAborted });
+  const ids = [];
+  for (const channel of [1, 2, 3]) {
+    const { id, admission } = first.send("hi", inChannel(channel));
+    await admission;
+    if (ids.push(id) === stored) await first.services.budget.flush();
+  }
+  await first.crash();
+
+  const second = await setUp(options);
+  for (const id of ids) await second.replyTo(id);
+  await expect(second.ask("hi")).rejects.toThrow("3 questions an hour");
+  expect((await second.services.usage.ofMember(visitOf())).runsLastHour).toBe(3);
+  expect((await second.services.usage.ofServer(visitOf().place.server!)).days).toMatchObject([{ runs: 3 }]);
+});
+
+test("a question that is deleted before its model answers stays counted through a crash", async () => {
+  const options = { url: storeUrl(), env: { USER_RUNS_PER_HOUR: "1" } };
+  const first = await setUp(options);
+  first.surface.gather = (_, { signal }) => untilAborted({ signal } as ModelRequest);
+  const { id, admission } = first.send("hi");
+  await admission;
+  await first.conversation.forgetMessages(visitOf().place.channel, [{ id, at: Date.now() }]);
+  await first.crash();
+  await expect((await setUp(options)).ask("hi")).rejects.toThrow("1 question an hour");
+});
+
+test("a question that the store refuses is not counted", async () => {
+  const { ask, faults } = await setUp({ env: { USER_RUNS_PER_HOUR: "1" } });
+  faults.hinder = (table) => table === "questions";
+  await expect(ask("hi")).rejects.toThrow("store is down");
+  faults.hinder = undefined;
+  expect((await ask("hi")).kind).toBe("answer");
+});
+
+test.each([
   ["USER_TOKENS_PER_DAY", "Your", () => "a"],
   ["SERVER_TOKENS_PER_DAY", "This server's", (i: number) => `m${i}`],
   ["TOTAL_TOKENS_PER_DAY", "The bot's", (i: number) => `m${i}`],

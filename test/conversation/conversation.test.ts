@@ -199,6 +199,7 @@ describe("controls", () => {
     const presses = await Promise.allSettled([retry("a"), retry("a")]);
     expect(presses.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
     expect((await bench.replyTo(id, 1)).text).toBe("Back.");
+    expect(await bench.services.usage.ofMember(visitOf())).toMatchObject({ runsLastHour: 2, days: [{ runs: 2 }] });
   });
 });
 

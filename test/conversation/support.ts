@@ -114,7 +114,7 @@ function hindered(store: Store, hinder: () => Hindrance | undefined): Store {
         setMany: wrap("setMany"),
         delete: wrap("delete"),
         update: wrap("update"),
-        entries: (skip) => table.entries(skip),
+        entries: (skip, since) => table.entries(skip, since),
       };
     },
   };

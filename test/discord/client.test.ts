@@ -15,6 +15,7 @@ async function connect(discord: Discord) {
     settings,
     application,
     keepsMember: (server, user) => atlas.keeps(server, user),
+    bringsMember: (message) => atlas.isNews(message),
     log: SILENT,
     signal: stopping.signal,
     onFatal: (error) => stopping.abort(error),
@@ -78,6 +79,22 @@ test("a cached member counts only with the roles that they have now", async () =
   const server = atlas.peek(discord.server.id)!;
   expect(atlas.peekMember(server, { id, roles: [role.id] })?.id).toBe(id);
   expect(atlas.peekMember(server, { id, roles: [] })).toBeUndefined();
+
+  const member = [...discord.server.members.keys()].find((one) => one.id === id)!;
+  discord.server.members.get(member)!.roles = [];
+  member.say(discord.channel, "hi");
+  await caughtUp();
+  expect(atlas.peekMember(server, { id, roles: [] })?.id).toBe(id);
+});
+
+test("the client builds a message only to learn of a member", async () => {
+  const discord = await startDiscord({ messageContent: true });
+  const { client, caughtUp } = await connect(discord);
+  const built = [];
+  client.on("messageCreate", ({ id }) => built.push(id));
+  const [, first] = ["hi", "keep", "keep", "hi"].map((text) => discord.moderator.say(discord.channel, text));
+  await caughtUp();
+  expect(built).toEqual([first!.id]);
 });
 
 test("a lost session shows in its health, and a server that was left meanwhile is dropped", async () => {

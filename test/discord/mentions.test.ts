@@ -39,6 +39,16 @@ describe.each([true, false])("with the content intent: %s", (messageContent) => 
     expect(channel.botMessages).toEqual([reply]);
   });
 
+  test("calls a member by the nickname that they have now", async () => {
+    const channel = stage.channel();
+    const { server, member } = stage.discord;
+    const membership = server.members.get(member)!;
+    for (const nick of ["Early bird", "Night owl", undefined]) {
+      membership.nick = nick;
+      expect((await stage.ask(channel)).seen.lastUser).toContain(`[${nick ?? member.name}, `);
+    }
+  });
+
   test("answers an event that comes twice once", async () => {
     const channel = stage.channel();
     const { question } = await stage.ask(channel);

@@ -1,8 +1,11 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { SILENT } from "../../src/agent/log.ts";
 import { createModels, modelEnvSchema, modelSettings } from "../../src/model/index.ts";
 import { serverUrl } from "../../src/model/server.ts";
-import { answered, failing, failureOf, MODES, PICTURE, setUp, user, watcher, WEATHER } from "./support.ts";
+import { STAND_IN_MODEL } from "../support/model.ts";
+import { answered, failing, failureOf, MODES, PICTURE, setUp, standIn, user, watcher, WEATHER } from "./support.ts";
 
 describe.each(MODES)("$api, stream $stream", (mode) => {
   it("carries a question through a tool call to its answer", async () => {
@@ -172,4 +175,19 @@ describe("settings", () => {
   it.each(["", "/", "/v1", "/v1/", "/v1/chat/completions", "/v1/responses/"])("take an address ending in %j", (end) => {
     expect(serverUrl(`http://localhost:8080${end}`).href).toBe("http://localhost:8080/v1");
   });
+});
+
+it("lets go of a request's body without a full collection", async () => {
+  const server = await standIn({ record: false });
+  const program = `
+    import { Server } from ${JSON.stringify(import.meta.resolve("../../src/model/server.ts"))};
+    const server = new Server({ baseUrl: "${server.url}" });
+    const json = JSON.stringify({ model: "${STAND_IN_MODEL}", messages: [{ role: "user", content: "word ".repeat(20_000) }] });
+    const post = () => server.post("/chat/completions", Buffer.from(json), { whole() {} }, new AbortController().signal);
+    await post();
+    gc();
+    for (let sent = 1; sent <= 100; sent++) await post().then(() => sent % 10 || gc({ type: "minor" }));
+    console.log(process.memoryUsage().arrayBuffers);`;
+  const { stdout } = await promisify(execFile)(process.execPath, ["--expose-gc", "--input-type=module", "-e", program]);
+  expect(Number(stdout)).toBeLessThan(4e6);
 });

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { type Message, messageSchema } from "../../src/agent/transcript.ts";
 import { toolsFor } from "../../src/model/request/schemas.ts";
 import { seal } from "../support/model/wire.ts";
-import { answered, MODES, question, setUp, user, WEATHER } from "./support.ts";
+import { answered, failing, MODES, PICTURE, question, setUp, user, WEATHER } from "./support.ts";
 
 const text = fc.constantFrom("", "Some words");
 const calls = fc.uniqueArray(
@@ -35,6 +35,40 @@ describe.each(["chat", "responses"] as const)("%s", (api) => {
       expect(sent.map(({ role }) => role).join()).not.toMatch(/tool,user|assistant$/);
     });
     await fc.assert(property, { seed: 1, numRuns: 150 });
+  });
+
+  it("sends the same for messages that it has sent before as for a copy of them", async () => {
+    const { server, ask } = await setUp({ api });
+    const sent = async (messages: Message[]) => (await ask({ messages }), server.requests.at(-1)!.body);
+    const property = fc.asyncProperty(fc.array(transcripts, { minLength: 3, maxLength: 3 }), async (parts) => {
+      const [a, b, c] = parts.map((part) => [user("Next"), ...part, ...answered({ role: "assistant", text: "Done" })]);
+      // It grows, loses its middle and its start, and has its answer replaced.
+      const replaced = [...a!.slice(0, -1), { role: "assistant" as const, text: "Other" }];
+      for (const messages of [
+        [a, b],
+        [a, b, c],
+        [a, c],
+        [b, c],
+        [replaced, b],
+      ].map((each) => each.flat()))
+        expect(await sent(messages as Message[])).toEqual(await sent(structuredClone(messages as Message[])));
+    });
+    await fc.assert(property, { seed: 2, numRuns: 30 });
+  });
+
+  it("sends earlier exchanges in the form that the server has since asked for", async () => {
+    const { server, ask } = await setUp({ api });
+    const messages = [
+      { ...user("Look"), pictures: [PICTURE] },
+      ...answered({ role: "assistant", text: "A cat" }),
+      user("Sure?"),
+    ];
+    const hasPicture = () => JSON.stringify(server.requests.at(-1)!.body).includes(PICTURE.base64);
+    await ask({ messages });
+    expect(hasPicture()).toBe(true);
+    server.queue(failing(400, "image input is not supported"));
+    await ask({ messages });
+    expect(hasPicture()).toBe(false);
   });
 
   it("only ever adds to the end of what it sent", async () => {

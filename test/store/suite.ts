@@ -140,6 +140,21 @@ export function storeSuite(backend) {
     expect(await Array.fromAsync(table.entries())).toHaveLength(600);
   });
 
+  test("entries since a time gives each such record once, and on SQL stops soon after", async () => {
+    const { url, store } = await fresh();
+    const table = store.table({ ...notes, ttlMs: HOUR });
+    const records = numbered(600);
+    await table.setMany(records.slice(0, 500));
+    await sleep(5);
+    const since = Date.now();
+    await table.setMany(records.slice(500));
+    const keys = (await Array.fromAsync(table.entries(undefined, () => since))).map(([key]) => key);
+    expect(new Set(keys).size).toBe(keys.length);
+    expect(keys).toEqual(expect.arrayContaining(records.slice(500).map(([key]) => key)));
+    expect(keys).toHaveLength(url.startsWith("redis") ? 600 : 128);
+    expect(await Array.fromAsync(table.entries(undefined, () => -Infinity))).toHaveLength(600);
+  });
+
   test("expired records are gone from reads, the cache and the backend", async () => {
     const { url, store } = await fresh();
     const table = store.table({ ...cachedNotes, ttlMs: 20 });

@@ -4,6 +4,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { RecordCache } from "../../src/store/cache.ts";
+import { immutable } from "../../src/store/immutable.ts";
 import { StoreError } from "../../src/store/index.ts";
 import { all, cachedNotes, counters, notes, open, sqliteUrl } from "./helpers.ts";
 
@@ -124,4 +125,17 @@ test("closing finishes the writes under way, and refuses later ones", async () =
   await write;
   await expect(store.table(notes).set("a", "late")).rejects.toThrow(/it is closed/);
   expect(await (await open(url)).table(notes).get("a")).toBe("finished");
+});
+
+test("an immutable part stays the same object from write to write, and is still checked", async () => {
+  const schema = z.array(immutable(z.object({ n: z.number() })));
+  const table = (await inMemory()).table({ name: "facts", schema, cacheBytes: 10_000 });
+  const given = { n: 1 };
+  await table.set("key", [given]);
+  given.n = 2;
+  const [kept] = (await table.get("key"))!;
+  expect(kept).toEqual({ n: 1 });
+  await table.set("key", [kept!, given]);
+  expect((await table.get("key"))![0]).toBe(kept);
+  await expect(table.set("key", [kept!, { n: NaN }])).rejects.toThrow("does not fit its schema");
 });

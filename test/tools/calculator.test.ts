@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { calculate, calculator } from "../../src/tools/calculator/index.ts";
+import { tokenize } from "../../src/tools/calculator/tokens.ts";
 import { call } from "./call.ts";
 
 const gives = (cases) =>
@@ -33,6 +34,14 @@ describe("exact arithmetic", () => {
     "median(1,2,3,10)": "2.5",
     "lcm(4, 6)": "12",
     "1e-30": "1e-30",
+  });
+
+  it("reads a plain sum as it would one that needs respelling", () => {
+    const sums = fc.array(fc.constantFrom(..."0 1 27 3.5 .5 ( ) + - * / ^".split(" "), " "), { maxLength: 12 });
+    const property = fc.property(sums, (pieces) => {
+      expect(tokenize(pieces.join(""))).toEqual(tokenize(`${pieces.join("")} =`));
+    });
+    return fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
   it("agrees with BigInt", async () => {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { keepTrying } from "../../agent/keep-trying.ts";
 import { FairQueue, type Release } from "../fair-queue.ts";
 import { dueForSummary } from "../history/window.ts";
 import type { Services } from "../services.ts";
@@ -11,7 +11,6 @@ import { failure, notice, replyTo } from "./replies.ts";
 
 const DELIVERY_PATIENCE_MS = 24 * HOUR;
 const STORE_PATIENCE_MS = 10 * MINUTE;
-const LONGEST_PAUSE_MS = 15_000;
 
 /** Takes a job along its one path: wait for the channel's turn, run, save the reply, deliver it, record it. */
 export class Worker {
@@ -92,17 +91,10 @@ export class Worker {
   }
 
   /** Tries a step until it works. If it never does, the job stays saved, and the next start takes it up. */
-  async #persist<T>(job: Job, what: string, patienceMs: number, step: () => Promise<T>): Promise<T> {
-    const deadline = Date.now() + patienceMs;
-    for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-      try {
-        return await step();
-      } catch (err) {
-        if (Date.now() > deadline) throw err;
-        this.#services.log.warn({ err, question: job.question.id }, `${what} failed, and will be tried again.`);
-        await sleep(pauseMs, undefined, { signal: job.signal });
-      }
-    }
+  #persist<T>(job: Job, what: string, patienceMs: number, step: () => Promise<T>): Promise<T> {
+    const onFailure = (err: unknown): void =>
+      this.#services.log.warn({ err, question: job.question.id }, `${what} failed, and will be tried again.`);
+    return keepTrying(step, { patienceMs, signal: job.signal, onFailure });
   }
 
   async #summariseIfDue({ question: { visit }, opening }: Job): Promise<void> {

@@ -16,8 +16,8 @@ export interface Backend {
   adapters: Record<Namespace, KeyvStorageAdapter>;
   /** Puts a deadline on a call to an adapter, unless the connection has its own. */
   limit?<T>(call: Promise<T>): Promise<T>;
-  /** Every live key once, with its stored text, in small pages. */
-  scan(namespace: Namespace): AsyncIterable<[key: string, text: string | undefined][]>;
+  /** Every live key once, with its stored text, in small pages. Those that expire before `horizon()` may be left out. */
+  scan(namespace: Namespace, horizon?: () => number): AsyncIterable<[key: string, text: string | undefined][]>;
   /** Changes a record's text and keeps its expiry, unless someone else has changed it since `before` was read. */
   swap(namespace: Namespace, key: string, before: string, after: string): Promise<void>;
   /** Removes expired records, and what deleted ones left behind. */

@@ -7,6 +7,8 @@ interface Row {
   expires: number | string | null;
 }
 
+const END_OF_TIME: Row = { key: "", value: "", expires: Number.MAX_SAFE_INTEGER };
+
 /** Each namespace has its own SQL table: in a shared one, listing a small namespace would walk every key. */
 export function sqlTable(namespace: Namespace): string {
   return `errand_${namespace}`;
@@ -21,14 +23,23 @@ export function sqlOperations(
   return {
     adapters,
     // Until PostgreSQL has statistics, the filters in the adapter's iterator make it sort the whole table for each page.
-    async *scan(namespace) {
-      const page = `SELECT key, value, expires FROM ${tableOf(namespace)} WHERE key > ? ORDER BY key LIMIT ${PAGE_SIZE}`;
+    async *scan(namespace, horizon) {
+      const select = `SELECT key, value, expires FROM ${tableOf(namespace)}`;
+      const byKey = (last?: Row): Promise<unknown[]> =>
+        query(`${select} WHERE key > ? ORDER BY key LIMIT ${PAGE_SIZE}`, last?.key ?? "");
+      const latestFirst = ({ key, expires } = END_OF_TIME): Promise<unknown[]> =>
+        query(
+          `${select} WHERE expires <= ? AND (expires < ? OR key < ?) ORDER BY expires DESC, key DESC LIMIT ${PAGE_SIZE}`,
+          expires,
+          expires,
+          key,
+        );
       let rows: Row[] = [];
       do {
-        rows = (await query(page, rows.at(-1)?.key ?? "")) as Row[];
+        rows = (await (horizon ? latestFirst : byKey)(rows.at(-1))) as Row[];
         const live = rows.filter(({ expires }) => expires === null || Number(expires) > Date.now());
         yield live.map(({ key, value }) => [key, value]);
-      } while (rows.length === PAGE_SIZE);
+      } while (rows.length === PAGE_SIZE && !(horizon && Number(rows.at(-1)!.expires) < horizon()));
     },
     async swap(namespace, key, before, after) {
       await query(`UPDATE ${tableOf(namespace)} SET value = ? WHERE key = ? AND value = ?`, after, key, before);
