@@ -1,4 +1,4 @@
-// What the two peers share: a discord.js bot that answers mentions, with each channel's history in Keyv.
+// What the peers share: a discord.js bot that answers mentions, with each channel's history in Keyv.
 // They are plain JavaScript, so that they pay for no type stripping at start or in memory: Errand runs built.
 import { Client, Events, GatewayIntentBits } from "discord.js";
 import { Keyv } from "keyv";

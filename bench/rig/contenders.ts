@@ -3,8 +3,10 @@ import { BIN, type Env, prepareRig } from "../../test/support/bot.ts";
 import { UNLIMITED } from "../../test/support/errands.ts";
 import { STAND_IN_MODEL, type SeenRequest } from "../../test/support/model.ts";
 
-export const FAMILIES = { errand: "Errand", agents: "Agents SDK", ai: "AI SDK" };
+export const FAMILIES = { errand: "Errand", agents: "Agents SDK", ai: "AI SDK", bare: "Bare" };
 export type Family = keyof typeof FAMILIES;
+
+const FILES = { agents: "agents-sdk.js", ai: "ai-sdk.js", bare: "bare.js" };
 
 export interface Contender {
   name: string;
@@ -21,11 +23,11 @@ export const ERRAND: Contender = {
   env: { ...UNLIMITED, WEB_PORT: "0", OPENAI_MODEL: STAND_IN_MODEL },
 };
 
-function peer(family: "agents" | "ai", variant: string, env: Env = {}): Contender {
+function peer(family: Exclude<Family, "errand">, variant: string, env: Env = {}): Contender {
   return {
     name: `${FAMILIES[family]}, ${variant}`,
     family,
-    args: [join(import.meta.dirname, `../peers/${family}-sdk.js`)],
+    args: [join(import.meta.dirname, `../peers/${FILES[family]}`)],
     env: { PEER_MODEL: STAND_IN_MODEL, PEER_PROMPT: "prompt.json", OPENAI_AGENTS_DISABLE_TRACING: "1", ...env },
   };
 }
@@ -36,6 +38,8 @@ export const CONTENDERS = [
   peer("agents", "streamed", { PEER_STREAM: "true" }),
   peer("ai", "streamed", { PEER_STREAM: "true" }),
 ];
+/** Shows how much of a figure any bot must pay. No target refers to it. */
+export const BARE = peer("bare", "plain");
 export const NEVER_TRIMS = peer("ai", "never trims", { PEER_WINDOW: "Infinity" });
 
 type FixedPrompt = Pick<SeenRequest, "instructions" | "tools">;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../../test/support/discord/index.ts";
-import { type Contender, CONTENDERS, ERRAND } from "../rig/contenders.ts";
+import { BARE, type Contender, CONTENDERS, ERRAND } from "../rig/contenders.ts";
 import { compare, contest, type Options, paragraph, show, sum, table, verdict } from "../rig/report.ts";
 import { Stage } from "../rig/stage.ts";
 import type { Subject } from "../rig/subject.ts";
@@ -21,7 +21,7 @@ export async function run(options: Options): Promise<void> {
   const { warmUp, measured } = sizes(options.quick);
   let writes: Writes = {};
 
-  const results = await contest(CONTENDERS, options, (contender: Contender) =>
+  const results = await contest([...CONTENDERS, BARE], options, (contender: Contender) =>
     Stage.play(async (stage) => {
       const { discord, model, weather } = stage.rig;
       const threads = stage.threads(THREADS);
@@ -48,8 +48,8 @@ export async function run(options: Options): Promise<void> {
       `are measured. Medians of ${options.rounds}. The wait includes the stand-ins' own time.`,
   );
   compare(results, [
-    { key: "cpu", label: "CPU per answer, ms", digits: 1, targets: TARGETS },
-    { key: "wait", label: "Mention to reply, median, ms", digits: 1, targets: TARGETS },
+    { key: "cpu", label: "CPU per answer, ms", digits: 2, targets: TARGETS },
+    { key: "wait", label: "Mention to reply, median, ms", digits: 2, targets: TARGETS },
     { key: "p95", label: "Mention to reply, p95, ms", digits: 1 },
     { key: "memory", label: "Resident memory, median, MB", targets: TARGETS },
     { key: "peak", label: "Resident memory, highest, MB" },

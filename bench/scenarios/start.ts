@@ -5,7 +5,7 @@ import { Stage } from "../rig/stage.ts";
 import { timeStart } from "../rig/start-up.ts";
 
 export async function run({ only, rounds }: Options): Promise<void> {
-  const starts = 3 * rounds;
+  const starts = 5 * rounds;
   const results = await contest(PLAIN, { only, rounds: starts }, (contender) =>
     Stage.play(async (stage) => {
       const { member, channel } = stage.rig.discord;

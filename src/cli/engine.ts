@@ -11,10 +11,10 @@ const FLAGS = [
   "--heap-growing-percent=50",
   // Waking other threads costs more than they save on so small a space.
   "--no-parallel-scavenge",
-  // A bot runs much code a few times an answer, and has no hot loop: the quick compiler pays off, and the slow one seldom.
+  // Most of a bot's code runs once an answer, and by default would be optimised only after thousands of them.
   "--invocation-count-for-maglev=50",
   "--minimum-invocations-after-ic-update=30",
-  "--invocation-count-for-turbofan=30000",
+  "--invocation-count-for-turbofan=150",
   // The HTTP parser is WebAssembly. Optimising it takes some 30 MB, which the process then keeps.
   "--no-wasm-dynamic-tiering",
   "--no-wasm-tier-up",

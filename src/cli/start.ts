@@ -10,7 +10,6 @@ import { documentKind, readDocument } from "../tools/documents/index.ts";
 import { createShortcuts } from "../tools/shortcuts.ts";
 import { startWeb } from "../web/index.ts";
 import { type Core, openCore } from "./core.ts";
-import { tuneEngine } from "./engine.ts";
 import { createLog } from "./log.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -82,7 +81,7 @@ async function serve(settings: Settings, log: Log): Promise<void> {
     else
       throw new SettingsError("The playground cannot listen, and DISCORD_TOKEN is not set. Choose another WEB_PORT.");
     await core.models.preload();
-    tuneEngine();
+    (await import("./engine.ts")).tuneEngine();
     log.info({}, "Errand is ready.");
     await ended;
   } catch (error) {

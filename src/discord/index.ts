@@ -85,7 +85,7 @@ export async function startDiscord<Kit>(options: DiscordOptions<Kit>): Promise<D
     const catchUp = new CatchUp(bot, inbox);
     const connecting = opened.connect(listen(bot, inbox, catchUp, options));
     const isFirst = identityOf(settings).owns(undefined);
-    if (isFirst) introduce(bot, options.commands);
+    if (isFirst) introduce(bot, options.commands, connecting);
 
     const attach = async (): Promise<void> => {
       await Promise.all([options.ready, bot.registry.load()]);
@@ -172,15 +172,19 @@ function surfaceOf<Kit>(bot: Bot, inbox: Inbox, { settings, documents }: Discord
 }
 
 /** What one process does for all: the commands, and the link that adds the bot to a server. */
-function introduce<Kit>(bot: Bot, commands: readonly AnyCommand<Kit>[]): void {
+function introduce<Kit>(bot: Bot, commands: readonly AnyCommand<Kit>[], connecting: Promise<void>): void {
   const { api, application, log } = bot;
   const url = inviteLink(application.id);
   log.info({ url }, `Invite: ${url}`);
   if (application.divertsInteractions)
     log.warn({}, "No command or button will work until the Interactions Endpoint URL is cleared in the portal.");
   const definitions = commands.map(({ data }) => data);
-  throughOutage(bot, "Registering the commands", () => registerCommands(api, application, definitions)).then(
-    (hasChanged) => hasChanged && log.info({ commands: commands.length }, "Registered the commands."),
-    logFailure(bot, "Registering the commands"),
-  );
+  const register = (): Promise<boolean> =>
+    throughOutage(bot, "Registering the commands", () => registerCommands(api, application, definitions));
+  connecting
+    .then(register)
+    .then(
+      (hasChanged) => hasChanged && log.info({ commands: commands.length }, "Registered the commands."),
+      logFailure(bot, "Registering the commands"),
+    );
 }

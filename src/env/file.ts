@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { createRequire } from "node:module";
 import { parse } from "dotenv";
+
+type Encodings = typeof import("@exodus/bytes/encoding.js");
 
 export const ENV_FILE = ".env";
 
@@ -31,7 +33,10 @@ const SMART_QUOTED = /^\s*[“”„‘’](.*?)[“”‘’](\s*(?:#.*)?)$/;
 /** The working directory's `.env`, which is empty when there is none. */
 export function readEnvFile(): string {
   try {
-    return legacyHookDecode(readFileSync(ENV_FILE));
+    const bytes = readFileSync(ENV_FILE);
+    // Loaded only now, since a container or a service is given its settings and has no file.
+    const encodings = createRequire(import.meta.url)("@exodus/bytes/encoding.js") as Encodings;
+    return encodings.legacyHookDecode(bytes);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return "";

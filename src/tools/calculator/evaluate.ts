@@ -41,6 +41,7 @@ export function evaluate(node: Expression, deadline = Infinity): Real {
 }
 
 function literal(text: string): Real {
+  if (/^\d{1,15}$/.test(text)) return whole(Number(text));
   const value = new Approximate(text);
   if (value.isZero() && /^[0.]*[1-9]/.test(text)) throw new Error(`${text} is too small to work with.`);
   return bounded(exactly(value));
