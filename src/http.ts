@@ -1,6 +1,6 @@
 import { PassThrough, type Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { Agent, type Dispatcher, EnvHttpProxyAgent, errors } from "undici";
 
 const LARGEST_REPLY = 64 * 2 ** 20;
 
@@ -25,10 +25,19 @@ export interface HttpRequest {
 export interface HttpReply {
   status: number;
   ok: boolean;
-  headers: Pick<Headers, "get">;
+  headers: Pick<Headers, "get" | "has">;
   text(): Promise<string>;
   /** Only an event stream has one. */
   body: Readable | undefined;
+}
+
+/** For a request that is safe to repeat. It is sent again if the server closed a connection that had been used before. */
+export function sendRepeatable(url: URL, request: HttpRequest): Promise<HttpReply> {
+  return send(url, request).catch((error: unknown) => {
+    const wentStale = error instanceof errors.SocketError && !!error.socket?.bytesRead;
+    if (!wentStale || request.signal?.aborted) throw error;
+    return send(url, request);
+  });
 }
 
 /** Like `fetch`, without the streams that make that slow. It resolves at the reply's headers, and follows no redirect. */
@@ -63,7 +72,7 @@ export function send(
         if (ok && get("content-type")?.includes("text/event-stream")) events = new PassThrough();
         // undici frees a connection a turn later, and a call made before then would pay for a new handshake.
         const text = async (): Promise<string> => nextTurn(Buffer.concat(await whole.promise).toString());
-        reply.resolve({ status, ok, headers: { get }, text, body: events });
+        reply.resolve({ status, ok, headers: { get, has: (name) => get(name) !== null }, text, body: events });
         return true;
       },
       onData(chunk) {

@@ -1,5 +1,5 @@
-/** Puts off making something until its first use, which keeps it out of the start. */
-export function lazy<Value extends object>(make: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => (value ??= make());
+/** Puts off making something until its first use. */
+export function lazy<Value>(make: () => Value): () => Value {
+  let made: { value: Value } | undefined;
+  return () => (made ??= { value: make() }).value;
 }

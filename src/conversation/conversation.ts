@@ -165,9 +165,9 @@ export class Conversation {
     const { id, askedAt, visit } = job.question;
     if (await this.services.histories.hasRecorded(visit.place.channel, id, askedAt)) return false;
     const { budget } = this.services;
-    const countedAt = (job.saved.countedAt = await budget.admit(visit));
+    const receipt = (job.saved.receipt = await budget.admit(visit));
     await job.save().catch((error: unknown) => {
-      void budget.refund(visit, countedAt).catch(() => {});
+      void budget.refund(visit, receipt).catch(() => {});
       throw error;
     });
     return true;

@@ -10,7 +10,7 @@ import {
 } from "discord.js";
 import { keepTrying, type Patience } from "../agent/keep-trying.ts";
 import { messageOf } from "../agent/text.ts";
-import { type HttpRequest, send } from "../http.ts";
+import { type HttpRequest, send, sendRepeatable } from "../http.ts";
 import type { DiscordSettings } from "./settings.ts";
 
 /** Of Discord's 50 requests a second, the rest are kept for answers. */
@@ -70,7 +70,7 @@ export function restOptions({ apiUrl }: Pick<DiscordSettings, "apiUrl">): Partia
 /** Over connections that are kept open. Uploads are left to the library. */
 const makeRequest: RESTOptions["makeRequest"] = async (url, init) => {
   if (init.body && typeof init.body !== "string") return DefaultRestOptions.makeRequest(url, init);
-  const reply = await send(new URL(url), init as HttpRequest);
+  const reply = await (init.method === "POST" ? send : sendRepeatable)(new URL(url), init as HttpRequest);
   // Read here, so that the library's time limit covers the body too.
   const text = await reply.text();
   return {

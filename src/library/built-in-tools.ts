@@ -1,9 +1,9 @@
+import { lazy } from "../agent/lazy.ts";
 import type { Tool } from "../agent/tool.ts";
 import { readEnv } from "../env.ts";
 import { standardTools } from "../tools/index.ts";
 import { createWeather } from "../tools/weather/index.ts";
 import { weatherEnvSchema, weatherSettings } from "../tools/weather/settings.ts";
-import { lazy } from "./environment.ts";
 
 export type BuiltInTools = Readonly<
   Record<

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { lazy } from "../agent/lazy.ts";
 import { type Log, SILENT } from "../agent/log.ts";
 import { type Redact, redactor } from "../agent/secrets.ts";
 import { readEnv } from "../env.ts";
@@ -11,11 +12,6 @@ function warn(_fields: unknown, message: string): void {
 }
 
 /** Settings are read on first use, so that an import never fails, and a program can set variables first. */
-export function lazy<Value>(make: () => Value): () => Value {
-  let made: { value: Value } | undefined;
-  return () => (made ??= { value: make() }).value;
-}
-
 export const environment = lazy(() => readEnv(z.object({})));
 
 const secretsInCode = new Set<string | undefined>();

@@ -1,7 +1,8 @@
+import { lazy } from "../agent/lazy.ts";
 import type { Model } from "../agent/model.ts";
 import { readEnv, SettingsError } from "../env.ts";
 import { createModels, modelEnvSchema, type ModelServerSettings, modelSettings } from "../model/index.ts";
-import { keepSecret, lazy, log } from "./environment.ts";
+import { keepSecret, log } from "./environment.ts";
 
 export type ModelConnection = Omit<ModelServerSettings, "fallback">;
 

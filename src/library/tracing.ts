@@ -1,10 +1,11 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { lazy } from "../agent/lazy.ts";
 import { messageOf } from "../agent/text.ts";
 import type { Trace } from "../agent/trace.ts";
 import { createTelemetry, type Workflow } from "../telemetry/index.ts";
-import { environment, lazy, log } from "./environment.ts";
+import { environment, log } from "./environment.ts";
 
 interface Group extends Pick<Trace, "workflow" | "groupId"> {
   exported?: Workflow;

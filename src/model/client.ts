@@ -1,6 +1,5 @@
 import type { OpenAI } from "openai/client";
-import { errors } from "undici";
-import { type HttpRequest, send } from "../http.ts";
+import { type HttpRequest, sendRepeatable } from "../http.ts";
 
 type Prepared = RequestInit & { target: URL; cancel: AbortSignal | null | undefined };
 
@@ -24,12 +23,7 @@ export function leanClient(Client: typeof OpenAI, headers: Record<string, string
 
     override fetchWithTimeout(_url: unknown, { method, body, target, cancel: signal }: Prepared): Promise<Response> {
       const request = { method: method?.toUpperCase(), headers, body, signal } as HttpRequest;
-      const reply: Promise<unknown> = send(target, request).catch((error: unknown) => {
-        const wentStale = error instanceof errors.SocketError && !!error.socket?.bytesRead;
-        if (!wentStale || signal?.aborted) throw error;
-        return send(target, request);
-      });
-      return reply as Promise<Response>;
+      return sendRepeatable(target, request) as Promise<unknown> as Promise<Response>;
     }
   };
 }

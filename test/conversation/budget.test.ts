@@ -64,6 +64,37 @@ test("a question that is deleted before its model answers stays counted through 
   await expect((await setUp(options)).ask("hi")).rejects.toThrow("1 question an hour");
 });
 
+test("an answered question stands for its count while that cannot be stored", async () => {
+  const options = { url: storeUrl(), env: { USER_RUNS_PER_HOUR: "1" } };
+  const first = await setUp(options);
+  first.faults.hinder = (table, operation) => table === "usage" && operation === "setMany";
+  expect((await first.ask("hi")).kind).toBe("answer");
+  await first.crash();
+  await expect((await setUp(options)).ask("hi")).rejects.toThrow("1 question an hour");
+});
+
+test("a run that a crash left uncounted is counted once by whichever process takes it up", async () => {
+  const options = { url: storeUrl(), script: untilAborted };
+  const first = await setUp(options);
+  await first.send("hi").admission;
+  await first.crash();
+  for (const name of ["second", "third"]) {
+    const next = await setUp({ ...options, identity: { name, owns: () => true } });
+    await eventually(() => expect(next.requests).toHaveLength(1));
+    expect((await next.services.usage.ofMember(visitOf())).runsLastHour).toBe(1);
+    await next.crash();
+  }
+});
+
+test("a clock that was once fast holds nobody back later", async () => {
+  const { ask } = await setUp({ env: { USER_RUNS_PER_HOUR: "2" } });
+  const start = Date.now();
+  for (const hours of [10, 0, 2, 4]) {
+    vi.useFakeTimers({ toFake: ["Date"], now: start + hours * HOUR });
+    expect((await ask("hi")).kind).toBe("answer");
+  }
+});
+
 test("a question that the store refuses is not counted", async () => {
   const { ask, faults } = await setUp({ env: { USER_RUNS_PER_HOUR: "1" } });
   faults.hinder = (table) => table === "questions";

@@ -30,10 +30,14 @@ const accountSchema = z.object({
   days: z.record(z.string(), daySchema),
   /** When each of the last hour's runs began. */
   recent: z.array(z.number()),
-  /** In a member's account: when its latest run began. */
-  countedUpTo: z.number().optional(),
+  /** In a member's account: the `serial` of its latest run. */
+  serial: z.number().optional(),
 });
 
+/** Says which run of which process's account one was, so that it can be looked for there after a crash. */
+export const receiptSchema = z.object({ process: z.string(), serial: z.number(), at: z.number() });
+
+export type Receipt = z.infer<typeof receiptSchema>;
 export type Tally = z.infer<typeof tallySchema>;
 export type Day = z.infer<typeof daySchema>;
 export type Account = z.infer<typeof accountSchema>;
@@ -92,8 +96,7 @@ export class Accounts {
   readonly #processes: Processes;
   readonly #own: LRUCache<string, Account>;
   readonly #unsaved = new Map<string, Account>();
-  #due: Promise<void> | undefined;
-  /** Settles when the latest write has ended. Each has the total in it, so they end in order. */
+  #isDue = false;
   #written = Promise.resolve();
 
   constructor(store: Store, processes: Processes) {
@@ -106,6 +109,10 @@ export class Accounts {
     });
   }
 
+  get self(): string {
+    return this.#processes.self;
+  }
+
   /** Whether other processes' accounts count too. */
   get areShared(): boolean {
     return this.#processes.peers.length > 0;
@@ -113,6 +120,10 @@ export class Accounts {
 
   async own(name: string): Promise<Account> {
     return this.#own.get(name) ?? this.#own.forceFetch(name);
+  }
+
+  async of(process: string, name: string): Promise<Account | undefined> {
+    return process === this.self ? this.own(name) : this.#table.get(`${name}@${process}`);
   }
 
   async ofPeers(name: string): Promise<Account[]> {
@@ -136,20 +147,22 @@ export class Accounts {
     for (const { name, own } of accounts) this.#unsaved.set(`${name}@${this.#processes.self}`, own);
   }
 
+  /** Resolves when every change so far is stored. */
   flush(): Promise<void> {
-    return (this.#due ??= this.#unsaved.size > 0 ? this.#write() : undefined) ?? this.#written;
+    if (this.#unsaved.size > 0 && !this.#isDue) this.#written = this.#write(this.#written);
+    return this.#written;
   }
 
-  async #write(): Promise<void> {
-    await lull();
+  /** It follows the write before it, and so takes along what that one failed to store. */
+  async #write(earlier: Promise<void>): Promise<void> {
+    this.#isDue = true;
+    await Promise.allSettled([lull(), earlier]);
     const entries = [...this.#unsaved];
     this.#unsaved.clear();
-    this.#due = undefined;
-    const writing = this.#table.setMany(entries).catch((error: unknown) => {
+    this.#isDue = false;
+    await this.#table.setMany(entries).catch((error: unknown) => {
       for (const [key, own] of entries) if (!this.#unsaved.has(key)) this.#unsaved.set(key, own);
       throw error;
     });
-    this.#written = writing.catch(() => {});
-    return writing;
   }
 }

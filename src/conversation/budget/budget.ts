@@ -4,25 +4,10 @@ import type { Policy } from "../options.ts";
 import type { Refusal } from "../gate.ts";
 import { HOUR } from "../../agent/durations.ts";
 import type { Visit } from "../visit.ts";
-import {
-  type Account,
-  type Accounts,
-  addTo,
-  dateOf,
-  type Day,
-  dayOf,
-  sumTallies,
-  type Tally,
-  tokensOf,
-} from "./accounts.ts";
-import { type Allowance, allowances, memberLimit, outOfRuns, outOfTokens, TOTAL } from "./limits.ts";
+import { type Accounts, dateOf, type Receipt, type Tally, tokensOf } from "./accounts.ts";
+import { type Book, type Books, openBooks, post, readOthers, room, today } from "./books.ts";
+import { memberLimit, outOfRuns, outOfTokens, TOTAL } from "./limits.ts";
 import type { OwnerAlerts } from "./alerts.ts";
-
-/** An allowance with this process's account of it, and those of the others as last read. */
-interface Book extends Allowance {
-  own: Account;
-  others: Account[];
-}
 
 /** Tokens set aside for one model call. */
 export interface Hold {
@@ -34,7 +19,6 @@ export interface Hold {
 /** With less than this left, a question would be admitted only to fail at its first model call. */
 const SMALLEST_QUESTION = 2000;
 const SHORTEST_REPLY = 64;
-const MEMBERS_LISTED = 25;
 /** Another process's holds are waited for only so long, since it may have crashed with them. */
 const PEER_PATIENCE_MS = 10_000;
 const PEER_POLL_MS = 200;
@@ -66,43 +50,42 @@ export class Budget {
   }
 
   /**
-   * Counts a run, or throws a `Refusal`. The count may be stored only with the run's first usage, so save the time that
-   * this returns with the question, for `recount`.
+   * Counts a run, or throws a `Refusal`. The count may be stored only with the run's first usage, so save the receipt
+   * with the question, for `recount`.
    */
-  async admit(visit: Visit): Promise<number> {
+  async admit(visit: Visit): Promise<Receipt> {
     const books = await this.#open(visit);
     const refusal = this.#refusal(visit, books, 0);
     if (refusal) throw refusal;
 
-    const [{ own }] = books;
-    const at = Math.max(Date.now(), (own.countedUpTo ?? 0) + 0.01);
-    this.#count(books, visit, at);
-    if (!this.#accounts.areShared) return at;
+    const receipt = this.#count(books, visit, Date.now());
+    if (!this.#accounts.areShared) return receipt;
     try {
       await this.#publish(books);
       const outrun = this.#refusal(visit, books, 1);
       if (outrun) throw outrun;
-      return at;
+      return receipt;
     } catch (error) {
-      await this.refund(visit, at);
+      await this.refund(visit, receipt);
       throw error;
     }
   }
 
   /** Takes back a run that was admitted and then turned away. */
-  async refund(visit: Visit, at: number): Promise<void> {
-    const books = await this.#open(visit, false);
-    const [{ own }] = books;
-    own.recent = own.recent.filter((start) => start !== at);
+  async refund(visit: Visit, { at }: Receipt): Promise<void> {
+    const books = await openBooks(this.#accounts, this.#policy, visit);
+    const { recent } = books[0].own;
+    if (recent.includes(at)) recent.splice(recent.indexOf(at), 1);
     post(books, visit, dateOf(at), { runs: -1 });
     await this.#accounts.save(books);
   }
 
-  /** Counts a run again if a crash came before its count was stored. Call it for a member's runs in their order. */
-  async recount(visit: Visit, at: number): Promise<void> {
-    const books = await this.#open(visit);
-    const [{ own, others }] = books;
-    if ([own, ...others].every(({ countedUpTo = 0 }) => countedUpTo < at)) this.#count(books, visit, at);
+  /** Counts a run again if a crash came before its count was stored. Call it for a member's runs by their `serial`. */
+  async recount(visit: Visit, receipt: Receipt): Promise<Receipt> {
+    const { process, serial, at } = receipt;
+    const books = await openBooks(this.#accounts, this.#policy, visit);
+    if (serial <= ((await this.#accounts.of(process, books[0].name))?.serial ?? 0)) return receipt;
+    return this.#count(books, visit, at, process === this.#accounts.self ? serial : undefined);
   }
 
   /** Sets aside the most that a call can cost, or throws a `Refusal`. Waits while only other calls' holds are in the way. */
@@ -147,13 +130,14 @@ export class Budget {
     return overdrawn;
   }
 
-  #count(books: readonly [Book, ...Book[]], visit: Visit, at: number): void {
+  #count(books: Books, visit: Visit, at: number, serial = (books[0].own.serial ?? 0) + 1): Receipt {
     const [{ own }] = books;
-    own.countedUpTo = at;
+    own.serial = serial;
     own.recent = own.recent.filter((start) => start > Date.now() - HOUR);
     if (memberLimit(this.#policy, visit, "runsPerHour") < Infinity) own.recent.push(at);
     post(books, visit, dateOf(at), { runs: 1 });
     this.#accounts.saveLater(books);
+    return { process: this.#accounts.self, serial, at };
   }
 
   #take(books: readonly Book[], visit: Visit, date: string, input: number, maxOutputTokens: number): Hold {
@@ -179,7 +163,7 @@ export class Budget {
   }
 
   /** `counted` is how many runs in the member's account are the one being judged. */
-  #refusal(visit: Visit, books: readonly [Book, ...Book[]], counted: number): Refusal | undefined {
+  #refusal(visit: Visit, books: Books, counted: number): Refusal | undefined {
     const now = Date.now();
     const date = dateOf(now);
     const empty = books.findLast(
@@ -196,52 +180,14 @@ export class Budget {
     return outOfTokens(book);
   }
 
-  async #open(visit: Visit, withOthers = this.#accounts.areShared): Promise<[Book, ...Book[]]> {
-    const books: Book[] = [];
-    for (const { name, whose, tokens } of allowances(this.#policy, visit))
-      books.push({ name, whose, tokens, own: await this.#accounts.own(name), others: [] });
-    if (withOthers) await this.#reread(books);
-    return books as [Book, ...Book[]];
+  async #open(visit: Visit): Promise<Books> {
+    const books = await openBooks(this.#accounts, this.#policy, visit);
+    if (this.#accounts.areShared) await readOthers(this.#accounts, books);
+    return books;
   }
 
   async #publish(books: readonly Book[]): Promise<void> {
     await this.#accounts.save(books);
-    await this.#reread(books);
-  }
-
-  async #reread(books: readonly Book[]): Promise<void> {
-    await Promise.all(books.map(async (book) => (book.others = await this.#accounts.ofPeers(book.name))));
-  }
-}
-
-function today({ own, others }: Book, date: string): Tally {
-  return sumTallies([own, ...others].map(({ days }) => days[date]));
-}
-
-function room(book: Book, date: string): number {
-  if (book.tokens === Infinity) return Infinity;
-  const tally = today(book, date);
-  return book.tokens - tokensOf(tally) - tally.held;
-}
-
-function post(books: readonly Book[], { asker, place }: Visit, date: string, change: Partial<Tally>): void {
-  const days = books.map(({ own }) => dayOf(own, date));
-  for (const day of days) addTo(day, change);
-  const [member, server] = days;
-  if (place.server === undefined || !member || !server) return;
-  const here = ((member.servers ??= {})[place.server] ??= sumTallies([]));
-  addTo(here, change);
-  rank(server, asker.id, tokensOf(here));
-}
-
-/** A member's own account has their exact figure, so one who drops off the server's list comes back whole. */
-function rank(server: Day, member: string, tokens: number): void {
-  const heaviest = (server.heaviest ??= []);
-  const listed = heaviest.find(([id]) => id === member);
-  if (listed) listed[1] = tokens;
-  else if (heaviest.length < MEMBERS_LISTED) heaviest.push([member, tokens]);
-  else {
-    const lightest = heaviest.reduce((a, b) => (b[1] < a[1] ? b : a));
-    if (lightest[1] < tokens) heaviest[heaviest.indexOf(lightest)] = [member, tokens];
+    await readOthers(this.#accounts, books);
   }
 }

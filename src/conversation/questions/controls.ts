@@ -78,14 +78,14 @@ export class Controls {
     if (press.visit.asker.id !== job.question.visit.asker.id)
       throw new Refusal("access", "Only the asker can retry this.");
     const { budget, gate } = this.#services;
-    const countedAt = await budget.admit(press.visit).catch((error: unknown) => {
+    const receipt = await budget.admit(press.visit).catch((error: unknown) => {
       throw error instanceof Refusal ? gate.turnAway(press.visit, error) : error;
     });
     if (!parkedReply(job, press, "failure")) {
-      await budget.refund(press.visit, countedAt);
+      await budget.refund(press.visit, receipt);
       throw gone;
     }
-    job.saved.countedAt = countedAt;
+    job.saved.receipt = receipt;
     await this.#resume(job, press);
   }
 

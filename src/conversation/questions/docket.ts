@@ -137,7 +137,8 @@ export class Docket {
 
   async #settle(job: Job): Promise<void> {
     const { saved } = job;
-    if (saved.reply?.openUntil === undefined || job.interruption === "withdrawn") return this.#drop(job);
+    if (job.interruption === "withdrawn") return this.#drop(job);
+    if (saved.reply?.openUntil === undefined) return this.#drop(job, !saved.unrecorded);
     // Pictures are too large to keep for a Retry that may never come. One that does come reads them again.
     const { frame, hasActed } = saved.run?.state ?? {};
     const hasPictures = frame?.messages.some((message) => message.role === "user" && message.pictures);
@@ -161,15 +162,17 @@ export class Docket {
   }
 
   /** Ends a job for good. Being withdrawn, it leaves its channel's queue, and a late `save` cannot bring it back. */
-  async #drop(job: Job): Promise<void> {
+  async #drop(job: Job, mayLinger = false): Promise<void> {
     const { id } = job.question;
     clearTimeout(job.expiry);
     job.interrupt("withdrawn");
     const isReplaced = (): boolean => (this.#jobs.get(id) ?? job) !== job;
     // A question that the store refused can be asked again under its id before the chore is done.
     const remove = async (): Promise<void> => {
-      // Until its run's count is stored, the question stands for it.
-      await this.#services.budget.flush().catch(() => {});
+      // Until its run's count is stored, the question stands for it. But words that are to be forgotten cannot wait.
+      await this.#services.budget.flush().catch((error: unknown) => {
+        if (mayLinger) throw error;
+      });
       if (!isReplaced()) await this.table.delete(id);
     };
     if (job.mayBeStored) await this.#services.chores.do(remove);

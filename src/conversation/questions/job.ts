@@ -3,6 +3,7 @@ import { lull } from "../../agent/lull.ts";
 import { runStateSchema } from "../../agent/state.ts";
 import { spanSchema } from "../../agent/trace.ts";
 import type { Table } from "../../store/table.ts";
+import { receiptSchema } from "../budget/accounts.ts";
 import type { Opening } from "../history/summaries.ts";
 import { type Question, questionSchema, replySchema, type Surface, type Ticket } from "../surface.ts";
 
@@ -10,8 +11,8 @@ import { type Question, questionSchema, replySchema, type Surface, type Ticket }
 export const savedSchema = z.object({
   question: questionSchema,
   admittedAt: z.number(),
-  /** What the budget's `admit` gave. */
-  countedAt: z.number().optional(),
+  /** For its latest run. */
+  receipt: receiptSchema.optional(),
   round: z.number(),
   crashes: z.number(),
   /** It was put aside by an orderly stop, which does not count as a crash. */

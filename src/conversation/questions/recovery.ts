@@ -26,9 +26,10 @@ export async function leftBehind(table: Table<Saved>, surface: Surface, log: Log
 
 /** Makes up for counts that a crash kept from the store. */
 export async function recount(found: readonly Saved[], budget: Budget, log: Log): Promise<void> {
-  for (const { question, countedAt } of found.toSorted((a, b) => (a.countedAt ?? 0) - (b.countedAt ?? 0)))
-    if (countedAt !== undefined)
-      await budget
-        .recount(question.visit, countedAt)
-        .catch((err: unknown) => log.error({ err }, "A run could not be counted."));
+  for (const saved of found.toSorted((a, b) => (a.receipt?.serial ?? 0) - (b.receipt?.serial ?? 0)))
+    try {
+      saved.receipt &&= await budget.recount(saved.question.visit, saved.receipt);
+    } catch (err) {
+      log.error({ err, question: saved.question.id }, "A run could not be counted.");
+    }
 }
