@@ -51,7 +51,7 @@ test("a connection that the server has closed costs a read nothing, and a send i
     response.writeHead(200, { "content-type": "application/json" }).end("[]");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const api = apiAt(`http://127.0.0.1:${server.address().port}`, "token");
   for (let reads = 0; reads < 2; reads++) expect(await api.get(Routes.userGuilds())).toEqual([]);
   await expect(api.call("POST", Routes.userChannels(), { body: {} })).rejects.toThrow("could not be reached");
