@@ -33,8 +33,7 @@ function peer(family: Exclude<Family, "errand">, variant: string, env: Env = {})
 }
 
 export const PLAIN = [ERRAND, peer("agents", "plain"), peer("ai", "plain")];
-export const CONTENDERS = [
-  ...PLAIN,
+export const STREAMED = [
   peer("agents", "streamed", { PEER_STREAM: "true" }),
   peer("ai", "streamed", { PEER_STREAM: "true" }),
 ];

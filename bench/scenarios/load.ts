@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../../test/support/discord/index.ts";
-import { BARE, type Contender, CONTENDERS, ERRAND } from "../rig/contenders.ts";
+import { BARE, type Contender, ERRAND, PLAIN, STREAMED } from "../rig/contenders.ts";
 import { compare, contest, type Options, paragraph, show, sum, table, verdict } from "../rig/report.ts";
 import { Stage } from "../rig/stage.ts";
 import type { Subject } from "../rig/subject.ts";
@@ -12,7 +12,10 @@ const SLOW_DISCORD_MS = 400;
 
 type Writes = Record<string, { count: number; bytes: number }>;
 
-/** The warm-up fills the peers' windows. 30 answers a thread then take in Errand's growing history and a summary. */
+/**
+ * The warm-up fills the peers' windows. 30 answers a thread take in Errand's growing history and its summaries. They are
+ * measured twice: while V8 is still compiling each bot's code, and after.
+ */
 export function sizes(quick: boolean): { warmUp: number; measured: number } {
   return quick ? { warmUp: 60, measured: 100 } : { warmUp: 400, measured: 600 };
 }
@@ -21,13 +24,14 @@ export async function run(options: Options): Promise<void> {
   const { warmUp, measured } = sizes(options.quick);
   let writes: Writes = {};
 
-  const results = await contest([...CONTENDERS, BARE], options, (contender: Contender) =>
+  const measure = (contender: Contender) =>
     Stage.play(async (stage) => {
       const { discord, model, weather } = stage.rig;
       const threads = stage.threads(THREADS);
       const traffic = new Traffic(stage, threads);
       const bot = await stage.start(contender);
       await traffic.send(warmUp);
+      const early = await traffic.measure(bot, measured);
 
       const tally = () => [discord.requests.length, model.totals.replies, weather.requests.length] as const;
       const before = tally();
@@ -38,18 +42,24 @@ export async function run(options: Options): Promise<void> {
       if (contender === ERRAND) writes = await writesPerAnswer(bot, traffic);
       const trips = await roundTrips(stage, traffic, threads[0]!);
       const firstTrips = await roundTrips(stage, traffic, stage.threads(1)[0]!);
-      return { ...cost, ...calls, trips, firstTrips };
-    }),
-  );
+      return { ...cost, ...calls, earlyCpu: early.cpu, earlyWait: early.wait, trips, firstTrips };
+    });
+  // One round shows that streaming is the worse way.
+  const results = new Map([
+    ...(await contest([...PLAIN, BARE], options, measure)),
+    ...(await contest(STREAMED, { ...options, rounds: 1 }, measure)),
+  ]);
 
   paragraph(
     `${PER_SECOND} mentions a second over ${THREADS} threads. Each answer takes two model calls, three tool calls and ` +
-      `600 characters, and the servers answer at once. Every bot gets ${warmUp} answers to warm up, then ${measured} ` +
-      `are measured. Medians of ${options.rounds}. The wait includes the stand-ins' own time.`,
+      `600 characters, and the servers answer at once. Every bot gets ${warmUp} answers to warm up. The next ${measured} ` +
+      `give the early figures, and ${measured} more the others. Medians of ${options.rounds}, but one round when streamed. The wait includes the stand-ins' own time.`,
   );
   compare(results, [
     { key: "cpu", label: "CPU per answer, ms", digits: 2, targets: TARGETS },
     { key: "wait", label: "Mention to reply, median, ms", digits: 2, targets: TARGETS },
+    { key: "earlyCpu", label: "CPU per answer, early, ms", digits: 2, targets: TARGETS },
+    { key: "earlyWait", label: "Mention to reply, early, ms", digits: 2, targets: TARGETS },
     { key: "p95", label: "Mention to reply, p95, ms", digits: 1 },
     { key: "memory", label: "Resident memory, median, MB", targets: TARGETS },
     { key: "peak", label: "Resident memory, highest, MB" },

@@ -28,7 +28,7 @@ export async function run({ quick }: Options): Promise<void> {
   const profile = await Stage.play(async (stage) => {
     const traffic = new Traffic(stage, stage.threads(THREADS));
     const bot = await stage.start(ERRAND);
-    await traffic.send(warmUp);
+    await traffic.send(warmUp + measured);
     await bot.request("startProfile");
     await traffic.send(measured);
     return bot.request<Profiler.Profile>("stopProfile");
