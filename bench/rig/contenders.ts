@@ -37,6 +37,7 @@ export const STREAMED = [
   peer("agents", "streamed", { PEER_STREAM: "true" }),
   peer("ai", "streamed", { PEER_STREAM: "true" }),
 ];
+export const CONTENDERS = [...PLAIN, ...STREAMED];
 /** Shows how much of a figure any bot must pay. No target refers to it. */
 export const BARE = peer("bare", "plain");
 export const NEVER_TRIMS = peer("ai", "never trims", { PEER_WINDOW: "Infinity" });

@@ -98,7 +98,7 @@ async function measure(stage: Stage, size: Size, answers: number, rounds: number
   return medians(measured);
 }
 
-/** The two requests that read a whole table. */
+/** The two requests that read through a table. */
 async function timeScans({ rig }: Stage, playground: Playground): Promise<Record<"exporting" | "listing", number>> {
   const { member, channel } = rig.discord;
   const where = ({ files }: Message): boolean => files.length > 0;

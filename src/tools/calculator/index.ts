@@ -4,7 +4,7 @@ import { offload } from "../offload.ts";
 import { parse } from "./parse.ts";
 
 /** Everyday sums take microseconds. One that outlasts this starts again in a worker thread. */
-const MAIN_THREAD_MS = 15;
+const MAIN_THREAD_MS = 5;
 
 let evaluator: typeof import("./evaluate.ts") | undefined;
 
