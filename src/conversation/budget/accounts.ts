@@ -87,6 +87,10 @@ export function dayOf(account: Account, date: string): Day {
   return (account.days[date] = sumTallies([]));
 }
 
+function keyOf(name: string, process: string): string {
+  return `${name}@${process}`;
+}
+
 /**
  * Keyv cannot increment, so each process keeps its own account of each member, each server and the total, and a
  * reader adds them up. A process changes its accounts in memory, where nothing comes between a check and a change.
@@ -105,7 +109,7 @@ export class Accounts {
     this.#own = new LRUCache({
       max: 20_000,
       ignoreFetchAbort: true,
-      fetchMethod: async (name) => (await this.#table.get(`${name}@${processes.self}`)) ?? { days: {}, recent: [] },
+      fetchMethod: async (name) => (await this.#table.get(keyOf(name, processes.self))) ?? { days: {}, recent: [] },
     });
   }
 
@@ -123,12 +127,12 @@ export class Accounts {
   }
 
   async of(process: string, name: string): Promise<Account | undefined> {
-    return process === this.self ? this.own(name) : this.#table.get(`${name}@${process}`);
+    return process === this.self ? this.own(name) : this.#table.get(keyOf(name, process));
   }
 
   async ofPeers(name: string): Promise<Account[]> {
     if (!this.areShared) return [];
-    const accounts = await this.#table.getMany(this.#processes.peers.map((peer) => `${name}@${peer}`));
+    const accounts = await this.#table.getMany(this.#processes.peers.map((peer) => keyOf(name, peer)));
     return accounts.filter((account) => account !== undefined);
   }
 
@@ -144,7 +148,7 @@ export class Accounts {
 
   /** They go with the next write. */
   saveLater(accounts: readonly Named[]): void {
-    for (const { name, own } of accounts) this.#unsaved.set(`${name}@${this.#processes.self}`, own);
+    for (const { name, own } of accounts) this.#unsaved.set(keyOf(name, this.self), own);
   }
 
   /** Resolves when every change so far is stored. */

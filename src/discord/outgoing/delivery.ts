@@ -81,13 +81,11 @@ export class Delivery {
 
   async #toChannel(reply: Reply, noFiles?: string): Promise<string[]> {
     const [bot, { question }] = [this.#bot, this.#ticket];
-    const hasAll = this.#may(Permission.AttachFiles | Permission.ReadMessageHistory);
-    const mayAttach = hasAll || this.#may(Permission.AttachFiles);
-    const parts = this.#compose(reply, { noFiles: mayAttach ? noFiles : NO_ATTACH_FILES });
+    const parts = this.#compose(reply, { noFiles: this.#may(Permission.AttachFiles) ? noFiles : NO_ATTACH_FILES });
     const channel = this.#route.channel ?? (await openDm(bot, question.visit.asker.id));
     const sent = this.#maybeSent || this.#route.hasStrayProgress ? await this.#look(channel) : [];
     const slot = this.#route.slot ?? progressAmong(sent, question.id);
-    const replyTo = hasAll || this.#may(Permission.ReadMessageHistory) ? this.#route.replyTo : undefined;
+    const replyTo = this.#may(Permission.ReadMessageHistory) ? this.#route.replyTo : undefined;
 
     const ids = await sendMissing(parts, sent, async (part, index) => {
       if (index === 0 && slot && !this.#route.hook) {

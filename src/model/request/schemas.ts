@@ -1,4 +1,5 @@
 import type { JsonSchema, ToolSpec } from "../../agent/model.ts";
+import { remembered } from "../../agent/remembered.ts";
 import { isObject } from "../json.ts";
 import type { Quirks } from "../quirks.ts";
 
@@ -9,20 +10,22 @@ const TOLD = ["pattern", "format", "minimum", "maximum", "minLength", "maxLength
 const MOST_NODES = 400;
 
 const LEVELS = [
-  { quirk: "flat_schemas", depth: 1, made: new WeakMap<ToolSpec, ToolSpec>() },
-  { quirk: "simple_schemas", depth: 6, made: new WeakMap<ToolSpec, ToolSpec>() },
+  { quirk: "flat_schemas", simplified: simplifiedTo(1) },
+  { quirk: "simple_schemas", simplified: simplifiedTo(6) },
 ] as const;
 
 /** The tools, with schemas that this server can compile. The loop still checks arguments against the full ones. */
 export function toolsFor(tools: readonly ToolSpec[], quirks: Quirks): readonly ToolSpec[] {
   const level = LEVELS.find(({ quirk }) => quirks.has(quirk));
-  if (!level) return tools;
-  return tools.map((tool) => {
-    const { name, description, parameters } = tool;
-    const simple = level.made.get(tool) ?? { name, description, parameters: simplify(parameters, level.depth) };
-    level.made.set(tool, simple);
-    return simple;
-  });
+  return level ? tools.map(level.simplified) : tools;
+}
+
+function simplifiedTo(depth: number): (tool: ToolSpec) => ToolSpec {
+  return remembered(({ name, description, parameters }) => ({
+    name,
+    description,
+    parameters: simplify(parameters, depth),
+  }));
 }
 
 /** Keeps only the keywords that every server knows, with references unfolded, down to `deepest` levels. */
